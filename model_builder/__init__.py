@@ -1,0 +1,1 @@
+"""Offline: builds, evaluates and reviews models."""

@@ -1,0 +1,10 @@
+"""Limits, set well above real use. Input past one is refused before any work is done on it."""
+
+MAX_CATEGORIES = 10_000
+MAX_LEVELS = 16
+MAX_TEXT_BYTES = 1_000_000
+
+
+def is_too_long(text: str) -> bool:
+    # A character is at most four bytes, so ordinary texts are never encoded.
+    return len(text) * 4 > MAX_TEXT_BYTES and len(text.encode(errors="replace")) > MAX_TEXT_BYTES

@@ -1,0 +1,1 @@
+"""Online: the Kafka worker, the back-fill and the command line."""
