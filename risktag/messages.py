@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+from xxhash import xxh3_64_hexdigest
 
 Status = Literal["labelled", "partial", "abstained", "corrected"]
 Reason = Literal["low_confidence", "off_topic", "no_usable_text"]
@@ -51,3 +52,7 @@ class Result(BaseModel):
     text_hash: str = Field(description="XXH3-64 of the text as UTF-8, in hex.")
     source: Source | None = Field(None, description="Present on results from Kafka.")
     fields: dict[str, Any] = Field(default_factory=dict, description="The input fields named by --keep.")
+
+
+def text_hash(text: str) -> str:
+    return xxh3_64_hexdigest(text.encode(errors="surrogatepass"))
