@@ -1,0 +1,1 @@
+"""The online commands, one a module. Each imports what it needs only when it runs."""
