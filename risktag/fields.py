@@ -1,0 +1,105 @@
+"""Maps a record, from a file or from Kafka, to an incident's id, text and kept fields."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from risktag.errors import InputError
+from risktag.limits import MAX_TEXT_BYTES, is_too_long
+from risktag.plain_text import plain_text
+
+Record = Mapping[str, Any]
+
+
+class Extracted(NamedTuple):
+    id: str
+    text: str
+    fields: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Where a record holds what. Names may be dotted paths; the defaults are `id`, and `title` then `text`.
+
+    Errors name fields and never quote values, so they are safe to log.
+    """
+
+    id_field: str | None = None
+    text_fields: Sequence[str] = ()
+    keep: Sequence[str] = ()
+
+    def extract(self, record: Record, default_id: str | None = None) -> Extracted:
+        """The incident in a record. `default_id`, such as a Kafka key, serves when the record has no id."""
+        incident_id = self.id(record) or default_id
+        if not incident_id:
+            raise InputError(f'The record has no id in "{self.id_field or "id"}". Name its field with --id-field.')
+        text = self.text(record)
+        if text is None:
+            names = '" or "'.join(self.text_fields or ("text",))
+            raise InputError(f'The record has no text in "{names}". Name its field with --text-field.')
+        return Extracted(incident_id, text, self.kept(record))
+
+    def id(self, record: Record) -> str | None:
+        name = self.id_field or "id"
+        value = lookup(record, name)
+        if type(value) is str:
+            return value.strip()
+        if isinstance(value, bool | list | dict):
+            raise InputError(f'The id in "{name}" is neither text nor a number.')
+        return as_text(value) or None
+
+    def text(self, record: Record) -> str | None:
+        """The text fields as plain text, a line each. None when the record has none of them."""
+        text = None
+        for name in self.text_fields or ("title", "text"):
+            value = lookup(record, name)
+            if value is None:
+                continue
+            if type(value) is not str:
+                value = _paragraphs(value, name)
+            _check_length(value)
+            value = plain_text(value)
+            if text and value:
+                text = f"{text}\n{value}"
+                _check_length(text)
+            else:
+                text = text or value
+        return text
+
+    def kept(self, record: Record) -> dict[str, Any]:
+        return {name: lookup(record, name) for name in self.keep} if self.keep else {}
+
+
+def lookup(record: Record, name: str) -> Any:
+    """The value of a field or dotted path, or None. A field whose own name has dots comes first."""
+    value = record.get(name)
+    if value is not None or "." not in name:
+        return value
+    value = record
+    for step in name.split("."):
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return None
+    return value
+
+
+def as_text(value: object) -> str:
+    """A single value as a spreadsheet shows it: 7.0 is "7", and null and NaN are blank."""
+    if value is None or value != value:
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _paragraphs(value: object, name: str) -> str:
+    parts = value if isinstance(value, list) else [value]
+    if any(isinstance(part, list | dict | bytes) for part in parts):
+        raise InputError(f'"{name}" is not text. Name the field that holds the text with --text-field.')
+    return "\n".join(map(as_text, parts))
+
+
+def _check_length(text: str) -> None:
+    if is_too_long(text):
+        raise InputError(f"The text is longer than {MAX_TEXT_BYTES:,} bytes, which is the limit.")

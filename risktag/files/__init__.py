@@ -1,0 +1,12 @@
+"""Reads taxonomies, incidents and labels from the files that people have, and writes results."""
+
+from pathlib import Path
+
+from risktag.files.incidents import read_incidents
+from risktag.files.labels import Label, read_labels
+from risktag.files.tables import file_hash
+from risktag.files.taxonomies import read_taxonomy
+
+__all__ = ["SAMPLE", "Label", "file_hash", "read_incidents", "read_labels", "read_taxonomy"]
+
+SAMPLE = Path(__file__).parent / "data" / "synthetic-incidents.jsonl"
