@@ -26,5 +26,5 @@ def encoding_of(path: Path) -> str:
     return chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or "utf-8"
 
 
-def open_text(path: Path) -> IO[str]:
+def open_text(path: Path) -> io.TextIOWrapper:
     return io.TextIOWrapper(open_bytes(path), encoding_of(path), newline="")
