@@ -1,0 +1,40 @@
+"""Grows each leaf's dictionary from the analyst's words. Each step can be switched off."""
+
+from model_builder.dictionaries import CleanCorpus, Dictionary, Step
+from model_builder.enrichment.corpus_vectors import corpus_neighbours
+from model_builder.enrichment.generic_vectors import generic_neighbours, load_vectors
+from model_builder.enrichment.representative import has_long_label, representative_texts
+from model_builder.enrichment.seeds import seed
+from model_builder.enrichment.variants import spelling_variants
+from model_builder.enrichment.wordnet import load_wordnet, synonyms
+from model_builder.progress import track
+from model_builder.settings import BuildSettings, Resources
+from risktag.scorer import Floats
+from risktag.taxonomy import Taxonomy
+
+
+def enrich(
+    taxonomy: Taxonomy, corpus: CleanCorpus, projection: Floats, settings: BuildSettings, resources: Resources
+) -> list[Dictionary]:
+    """A dictionary for each leaf."""
+    on = settings.enrichment
+    expansions: list[Step] = []
+    if on.wordnet:
+        expansions.append(synonyms(load_wordnet(resources.wordnet), corpus))
+    if on.generic_vectors:
+        expansions.append(generic_neighbours(load_vectors(resources.vectors), corpus, on.neighbours))
+    if on.corpus_vectors:
+        expansions.append(corpus_neighbours(corpus, on, settings.seed))
+    variants, representatives = spelling_variants(corpus), representative_texts(corpus, projection)
+
+    dictionaries = []
+    for leaf in track(taxonomy.leaves, "Enriching dictionaries"):
+        seeds = seed(taxonomy, leaf, corpus, on.keywords)
+        if on.spelling_variants:
+            seeds += variants(seeds)
+        # Only the seeds are expanded: the neighbours of synonyms drift away from the category.
+        dictionary = seeds + [entry for expand in expansions for entry in expand(seeds)]
+        if on.representative_texts and has_long_label(taxonomy[leaf]):
+            dictionary += representatives(dictionary)
+        dictionaries.append(dictionary)
+    return dictionaries
