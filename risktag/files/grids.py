@@ -47,11 +47,15 @@ def read_workbook(path: Path, recognise: Recognise) -> list[Table]:
             for about in book.sheets_metadata:
                 if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
                     sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-                    rows = sheet.iter_rows() if sheet.start else iter(())
+                    rows = map(_whole_numbers, sheet.iter_rows() if sheet.start else ())
                     tables.append(_table(f'{path}, sheet "{about.name}"', rows, recognise)._replace(part=about.name))
     except CalamineError as error:
         raise InputError(f"{path}: not a readable workbook ({error}). Save it again, with no password.") from None
     return tables
+
+
+def _whole_numbers(row: Row) -> Row:
+    return [int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell for cell in row]
 
 
 def _split(file: IO[str], delimiter: str, path: Path) -> Iterator[Row]:

@@ -1,6 +1,6 @@
 """Reads incidents, finding the id and text columns by their usual names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +8,8 @@ from risktag.errors import InputError
 from risktag.fields import Extracted, Fields
 from risktag.files.table import Table, named_columns, usual_columns
 from risktag.files.tables import open_table
+
+BATCH_INCIDENTS, BATCH_CHARACTERS = 1000, 2_000_000
 
 # The first group of each has risktag's own name and that of an ORX News export.
 IDS = (
@@ -42,6 +44,19 @@ def read_incidents(path: str | Path, fields: Fields = Fields()) -> Iterator[Extr
             except InputError as error:
                 raise table.error(error, number) from None
             yield incident
+
+
+def in_batches(incidents: Iterable[Extracted]) -> Iterator[list[Extracted]]:
+    """Batches that are small in memory, however long their texts."""
+    batch, characters = [], 0
+    for incident in incidents:
+        batch.append(incident)
+        characters += len(incident.text)
+        if len(batch) == BATCH_INCIDENTS or characters > BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
 
 
 def resolve(table: Table, fields: Fields) -> Fields:

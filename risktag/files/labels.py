@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from risktag.errors import InputError
 from risktag.fields import Fields, Record, as_text, lookup
-from risktag.files.incidents import count_known, resolve
+from risktag.files.incidents import TEXTS, count_known, resolve
 from risktag.files.levels import describe, level_columns, one_line
 from risktag.files.table import Table, named_columns, usual_columns
 from risktag.files.tables import open_table
 from risktag.taxonomy import Taxonomy
 
 LABELS = ({"label", "goldlabel", "gold", "correctcategory"}, {"category", "labels"}, {"categorycode", "code", "path"})
-CONTINUED = "Text, continued"  # Heads the columns of a review sheet that hold what does not fit in one cell.
+# A review sheet's own columns. A text too long for one cell goes on in further ones.
+SUGGESTIONS = ("Suggestion 1", "Suggestion 2", "Suggestion 3")
+CONTINUED = "Text, continued"
 ADVICE = "Choose with --label-field."
 
 
@@ -35,6 +37,11 @@ def read_labels(
     """A label is a code, a name or a path, in one column or one for each level. Rows left blank are not labels."""
     labels, blank = [], 0
     with open_table(path, partial(_recognise, fields, label_fields or ())) as table:
+        # A build passes the same fields for its corpus and its labels, but they describe only files like the corpus.
+        if SUGGESTIONS[0] in table.columns:
+            fields, label_fields = Fields(), None
+        elif not any(named_columns(table.columns, name) for name in fields.text_fields):
+            fields = Fields(fields.id_field) if not usual_columns(table.columns, TEXTS) else fields
         fields = resolve(table, fields)
         if not fields.id_field and not fields.text_fields:
             raise table.missing("is known to hold the id or the text", "Name it with --id-field or --text-field.")
@@ -45,6 +52,8 @@ def read_labels(
                 if not (names := _names(record, columns)):
                     blank += 1
                     continue
+                if names[0] in SUGGESTIONS:
+                    names = [one_line(record.get(names[0])) or names[0]]
                 if continued:
                     record = {**record, "Text": "".join(as_text(record.get(part)) for part in ("Text", *continued))}
                 incident_id, text = fields.id(record), fields.text(record) or None
@@ -62,7 +71,7 @@ def read_labels(
 
 
 def _recognise(fields: Fields, label_fields: Sequence[str], columns: Sequence[str]) -> int:
-    if label_fields:
+    if label_fields and SUGGESTIONS[0] not in columns:
         has_label = bool(named_columns(columns, label_fields[0]))
     else:
         has_label = bool(usual_columns(columns, LABELS)) or any(column.level for column in describe(columns))

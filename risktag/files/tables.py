@@ -24,7 +24,7 @@ READERS = {
 @contextmanager
 def open_table(source: str | Path, recognise: Recognise) -> Iterator[Table]:
     """The table that `recognise` finds in a file. `book.xlsx#Sheet` chooses among several."""
-    path, part = _locate(source)
+    path, part = locate(source)
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     reader = objects.read_folder if path.is_dir() else READERS.get(ending)
     if reader is None:
@@ -39,7 +39,7 @@ def open_table(source: str | Path, recognise: Recognise) -> Iterator[Table]:
 
 def file_hash(source: str | Path) -> str:
     """The SHA-256 of anything that the readers take: a file, `book.xlsx#Sheet`, a folder or `basel`."""
-    path, _ = _locate(source)
+    path, _ = locate(source)
     if path.is_dir():
         listing = "".join(f"{file_hash(file)} {file.relative_to(path)}\n" for file in objects.visible_files(path))
         return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
@@ -47,7 +47,8 @@ def file_hash(source: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _locate(source: str | Path) -> tuple[Path, str]:
+def locate(source: str | Path) -> tuple[Path, str]:
+    """The file or folder, and the sheet if one is named."""
     if str(source) == "basel":
         return BASEL, ""
     if Path(source).exists():

@@ -1,0 +1,52 @@
+"""Which incidents to put before a person."""
+
+import random
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from risktag.fields import Extracted
+from risktag.messages import text_hash
+from risktag.model import Model
+
+POOL = 10_000  # A random part of a large file shows its kinds of incident as well as the whole would.
+DIMENSIONS = 100
+
+
+def draw(model: Model, incidents: Iterable[Extracted], count: int, seed: int) -> list[Extracted]:
+    """A uniform sample, in one pass and flat memory, of the incidents whose label the model has not learnt."""
+    learnt, chance = set(model.manifest.labelled_texts), random.Random(seed)
+    sample: list[Extracted] = []
+    for seen, incident in enumerate(i for i in incidents if not learnt or text_hash(i.text) not in learnt):
+        if seen < count:
+            sample.append(incident)
+        elif (place := chance.randrange(seen + 1)) < count:
+            sample[place] = incident
+    chance.shuffle(sample)  # So that a sheet filled in only half-way is still a random sample.
+    return sample
+
+
+def choose(model: Model, incidents: Iterable[Extracted], count: int, seed: int) -> list[Extracted]:
+    """The most typical incident of each of `count` groups of similar ones, the largest group first."""
+    pool = list({incident.text: incident for incident in draw(model, incidents, max(POOL, count), seed)}.values())
+    usable = model.score([incident.text for incident in pool]).leaves[:, 0] >= 0
+    pool = [incident for incident, has_terms in zip(pool, usable, strict=True) if has_terms]
+    if len(pool) <= count:
+        return pool
+    return [pool[i] for i in _typical(model, [incident.text for incident in pool], count, seed)]
+
+
+def _typical(model: Model, texts: Sequence[str], count: int, seed: int) -> list[int]:
+    from sklearn.cluster import KMeans
+    from sklearn.preprocessing import normalize
+    from sklearn.utils.extmath import randomized_svd
+
+    from model_builder.corpus import count_terms, fit_idf, weigh
+
+    counts = count_terms(model.cleaner, texts)
+    left, sizes, _ = randomized_svd(weigh(counts, fit_idf(counts)), DIMENSIONS, n_iter=3, random_state=seed)
+    places = np.hstack([normalize(left * sizes), np.sqrt(model.probabilities(texts)[:, model.taxonomy.leaves])])
+    groups = KMeans(count, random_state=seed).fit(places)
+    distances = np.linalg.norm(places - groups.cluster_centers_[groups.labels_], axis=1)
+    members = sorted((np.flatnonzero(groups.labels_ == group) for group in np.unique(groups.labels_)), key=len)
+    return [int(rows[distances[rows].argmin()]) for rows in reversed(members)]

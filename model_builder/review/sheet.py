@@ -1,0 +1,67 @@
+"""The review workbook. `read_labels` reads it back once it is filled in."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from risktag.fields import Extracted
+from risktag.files.labels import CONTINUED, SUGGESTIONS
+from risktag.files.writers import new_workbook, replacing, write_row
+from risktag.messages import Candidate
+from risktag.model import Model
+from risktag.taxonomy import PATH_SEPARATOR, Taxonomy
+
+WIDTHS = {"Id": 14, "Text": 80, "Category": 34, **dict.fromkeys(SUGGESTIONS, 30), "Scores": 10, "Evidence": 24}
+CELL_CHARACTERS = 16_000  # Excel's limit is 32,767, and it counts an emoji as two.
+LINE_POINTS, MIN_LINES, MAX_LINES = 15, 4, 27  # A row is at most 409 points high.
+INSTRUCTION = (
+    "Under Category, pick a suggestion or any category, or type a code. If unsure, pick a parent or leave it blank."
+)
+
+
+def write_sheet(path: Path, model: Model, incidents: Sequence[Extracted]) -> None:
+    results = model.classify([incident.text for incident in incidents])
+    parts = [_parts(incident.text) for incident in incidents]
+    header = [*WIDTHS, *(f"{CONTINUED} {number}" for number in range(1, max(map(len, parts))))]
+    with replacing(path) as scratch, new_workbook(scratch) as book:
+        sheet = _lay_out(book, header)
+        for number, (incident, result, (text, *rest)) in enumerate(zip(incidents, results, parts, strict=True), 2):
+            lines = sum(len(line) // WIDTHS["Text"] + 1 for line in text.splitlines())
+            sheet.set_row(number, LINE_POINTS * min(max(lines, MIN_LINES), MAX_LINES))
+            paths = [_path(candidate) for candidate in result.candidates] + [""] * len(SUGGESTIONS)
+            scores = "\n".join(f"{candidate.path[-1].score:.2f}" for candidate in result.candidates)
+            evidence = ", ".join(result.evidence)
+            write_row(sheet, number, [incident.id, text, "", *paths[: len(SUGGESTIONS)], scores, evidence, *rest])
+        column = header.index("Category")
+        sheet.data_validation(2, column, len(incidents) + 1, column, _drop_down(book, model.taxonomy))
+
+
+def _lay_out(book: Any, header: list[str]) -> Any:
+    sheet = book.add_worksheet("Review")
+    text = {"text_wrap": True, "valign": "top", "num_format": "@"}  # As text, a typed 1.10 does not become 1.1.
+    plain, answer = book.add_format(text), book.add_format({**text, "bg_color": "#FFF6DF", "border": 4})
+    for column, name in enumerate(header):
+        sheet.set_column(column, column, WIDTHS.get(name, WIDTHS["Text"]), answer if name == "Category" else plain)
+    sheet.set_row(0, None, book.add_format({"italic": True}))
+    write_row(sheet, 0, [INSTRUCTION])
+    sheet.set_row(1, None, book.add_format({"bold": True, "bottom": 1}))
+    write_row(sheet, 1, header)
+    sheet.freeze_panes(2, 0)
+    return sheet
+
+
+def _drop_down(book: Any, taxonomy: Taxonomy) -> dict[str, object]:
+    choices = book.add_worksheet("Choices")
+    choices.hide()
+    for number, choice in enumerate([*SUGGESTIONS, *map(str, taxonomy)]):
+        write_row(choices, number, [choice])
+    source = f"=Choices!$A$1:$A${len(SUGGESTIONS) + len(taxonomy)}"
+    return {"validate": "list", "source": source, "show_error": False}  # A code is as good as a choice.
+
+
+def _parts(text: str) -> list[str]:
+    return [text[start : start + CELL_CHARACTERS] for start in range(0, len(text) or 1, CELL_CHARACTERS)]
+
+
+def _path(candidate: Candidate) -> str:
+    return PATH_SEPARATOR.join(step.name for step in candidate.path)

@@ -1,0 +1,133 @@
+"""Labels a file of any size, in order and in flat memory: this process reads and writes, and others score."""
+
+import codecs
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from risktag.errors import InputError
+from risktag.fields import Fields
+from risktag.files import read_incidents
+from risktag.files.incidents import in_batches
+from risktag.files.writers import as_cell, csv_lines, json_lines, new_workbook, replacing, write_row
+from risktag.model import Model
+
+ENDINGS = (".jsonl", ".csv", ".xlsx")
+BATCHES_AHEAD = 2  # For each process: enough that none waits for the reader.
+
+Batch = tuple[Sequence[str], Sequence[str], Sequence[dict[str, Any]]]  # Ids, texts and kept fields.
+Done = tuple[Any, Counter[str]]  # The batch as its format wants it, and its statuses.
+
+_load = cache(Model.load)  # A forked process finds the model here, with its compiled code.
+
+
+def backfill(
+    model_path: Path, source: Path, out: Path | None, fields: Fields, on_progress: Callable[[int], object]
+) -> Counter[str]:
+    """Writes a result for each incident, as JSON Lines on standard output if `out` is None. Returns the statuses."""
+    ending = out.suffix.lower() if out else ".jsonl"
+    if ending not in ENDINGS:
+        raise InputError(f"{out}: the name must end in one of {', '.join(ENDINGS)}, which picks the format.")
+    _load.cache_clear()
+    model = _load(model_path)
+    batches: Iterator[Any] = (tuple(zip(*batch, strict=True)) for batch in in_batches(read_incidents(source, fields)))
+    statuses: Counter[str] = Counter()
+    with _writer(out, ending, source, _header(model.taxonomy.depth, fields.keep)) as write:
+        for encoded, counts in _label_all(model_path, ending, batches):
+            write(encoded)
+            statuses += counts
+            on_progress(statuses.total())
+    return statuses
+
+
+def _label_all(model_path: Path, ending: str, batches: Iterator[Batch]) -> Iterator[Done]:
+    # The first batch is done here, so a small file starts no process and the others inherit the compiled code.
+    for batch in islice(batches, 1):
+        yield _label(model_path, ending, batch)
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    pending: deque[Future[Done]] = deque()
+    with ProcessPoolExecutor(cores, context, _start_process) as pool:
+        for batch in batches:
+            pending.append(pool.submit(_label, model_path, ending, batch))
+            if len(pending) > BATCHES_AHEAD * cores:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _start_process() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C, without a traceback from each of us.
+    gc.disable()  # Results hold no cycles, and looking for them would take a third of the time.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _label(model_path: Path, ending: str, batch: Batch) -> Done:
+    ids, texts, kept = batch
+    model = _load(model_path)
+    results = model.label(texts, ids).results
+    for result, fields in zip(results, kept, strict=True):
+        result["source"], result["fields"] = None, fields
+    statuses = Counter([result["status"] for result in results])
+    if ending == ".jsonl":
+        return json_lines(results), statuses
+    rows = [_row(result, model.taxonomy.depth) for result in results]
+    return csv_lines(rows) if ending == ".csv" else rows, statuses
+
+
+def _header(depth: int, keep: Sequence[str]) -> list[str]:
+    levels = (f"level_{level}{suffix}" for level in range(1, depth + 1) for suffix in ("", "_score"))
+    own = ["id", "status", *levels, "code", "reason", "evidence", "model"]
+    return own + [f"fields.{name}" if name.casefold() in own else name for name in dict.fromkeys(keep)]
+
+
+def _row(result: dict[str, Any], depth: int) -> list[object]:
+    path = result["path"]
+    row = [result["id"], result["status"]]
+    for step in path:
+        row += step["name"], step["score"]
+    row += ["", ""] * (depth - len(path))
+    row += path[-1]["code"] if path else "", result["reason"], ", ".join(result["evidence"]), result["model"]
+    row += map(as_cell, result["fields"].values())
+    return row
+
+
+@contextmanager
+def _writer(out: Path | None, ending: str, source: Path, header: list[str]) -> Iterator[Callable[[Any], object]]:
+    if out is None:
+        yield sys.stdout.buffer.write
+        sys.stdout.buffer.flush()
+    elif ending == ".xlsx":
+        with replacing(out, source) as scratch, new_workbook(scratch) as book:
+            sheet, numbers = book.add_worksheet("Results"), count()
+            sheet.freeze_panes(1, 1)
+            sheet.set_column(0, len(header) - 1, 18)
+
+            def write(rows: Iterable[Sequence[object]]) -> None:
+                for row in rows:
+                    write_row(sheet, next(numbers), row)
+
+            write([header])
+            yield write
+    else:
+        with replacing(out, source) as scratch, scratch.open("wb") as file:
+            if ending == ".csv":
+                file.write(codecs.BOM_UTF8 + csv_lines([header]))  # Without the mark, Excel garbles accents.
+            yield file.write
