@@ -84,7 +84,7 @@ def _label(model_path: Path, ending: str, batch: Batch) -> Done:
     model = _load(model_path)
     results = model.label(texts, ids).results
     for result, fields in zip(results, kept, strict=True):
-        result["source"], result["fields"] = None, fields
+        result["fields"] = fields
     statuses = Counter([result["status"] for result in results])
     if ending == ".jsonl":
         return json_lines(results), statuses

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option, echo, style
+from typer import Exit, Option
 
 from risktag.options import IdField, TaxonomyOption, TextFields, to_fields
 
@@ -20,6 +20,7 @@ def check(
     text_fields: TextFields = None,
 ) -> None:
     """Check a taxonomy and a corpus before a build. Exits 1 on a failure."""
+    from model_builder.terminal import print_line, printable
     from risktag.errors import InputError
     from risktag.files import read_incidents, read_taxonomy
 
@@ -29,18 +30,19 @@ def check(
     ]
     if corpus and not incidents:
         raise InputError(f"{corpus[0]}: the file has a header but no incidents.")
-    echo(f"{len(tree):,} categories on {tree.depth} levels, {len(tree.leaves):,} leaves; {len(incidents):,} incidents.")
+    print_line(
+        f"{len(tree):,} categories on {tree.depth} levels, {len(tree.leaves):,} leaves; {len(incidents):,} incidents."
+    )
 
     from model_builder.checks import run_checks
     from model_builder.settings import BuildSettings
-    from model_builder.terminal import printable
 
     findings = list(run_checks(tree, incidents, (BuildSettings.read(config) if config else BuildSettings()).cleaning))
     for verdict, subject, cases, advice in findings:
-        echo(f"{style(verdict, COLOURS[verdict])}  {subject}: {f'{len(cases):,}. {advice}' if cases else 'none.'}")
+        print_line((verdict, COLOURS[verdict]), f"  {subject}: {f'{len(cases):,}. {advice}' if cases else 'none.'}")
         for case in cases if show_all else cases[:CASES_SHOWN]:
-            echo(f"        {printable(case)}")
+            print_line(f"        {printable(case)}")
         if not show_all and len(cases) > CASES_SHOWN:
-            echo("        … --all lists the rest.")
+            print_line("        … --all lists the rest.")
     if any(finding.verdict == "fail" for finding in findings):
         raise Exit(1)

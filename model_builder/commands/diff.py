@@ -18,7 +18,7 @@ def diff(
 ) -> None:
     """Show how many incidents a new model would move, and from where to where."""
     from model_builder.diff import compare
-    from model_builder.terminal import printable
+    from model_builder.terminal import print_line, printable
     from risktag.files import read_incidents
     from risktag.model import Model
     from risktag.taxonomy import PATH_SEPARATOR
@@ -26,13 +26,13 @@ def diff(
     before, after = Model.load(old), Model.load(new)
     changes = compare(before, after, read_incidents(file, to_fields(id_field, text_fields)))
     total, changed = changes.kinds.total(), changes.moves.total()
-    print(f"From model {before.id} to {after.id}, {changed:,} of {total:,} incidents change category.\n")
+    print_line(f"From model {before.id} to {after.id}, {changed:,} of {total:,} incidents change category.\n")
     for kind, count in changes.kinds.items():
-        print(f"{count:9,} {count / (total or 1):7.1%}  {kind}")
+        print_line(f"{count:9,} {count / (total or 1):7.1%}  {kind}")
     for move, count in changes.moves.most_common(shown):
         origin, target = (printable(PATH_SEPARATOR.join(path)) or "(no category)" for path in move)
-        print(f"\n{count:9,}  from {origin}\n{'':9}  to   {target}")
+        print_line(f"\n{count:9,}  from {origin}\n{'':9}  to   {target}")
         for incident_id, opening in changes.examples[move]:
-            print(f"{'':13}{printable(f'{incident_id}: {opening}')}")
+            print_line(f"{'':13}{printable(f'{incident_id}: {opening}')}")
     if len(changes.moves) > shown:
-        print(f"\nThere are {len(changes.moves) - shown:,} rarer moves. Raise -n to list them.")
+        print_line(f"\nThere are {len(changes.moves) - shown:,} rarer moves. Raise -n to list them.")

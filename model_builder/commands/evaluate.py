@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 from risktag.options import IdField, LabelFields, ModelArgument, TextFields, to_fields
 
@@ -32,6 +32,6 @@ def evaluate(
     if report:
         write_report(report, loaded, figures, gold)
     if json:
-        print(orjson.dumps(figures, option=orjson.OPT_INDENT_2).decode())
+        echo(orjson.dumps(figures, option=orjson.OPT_INDENT_2))
     else:
         print_summary(figures)

@@ -1,4 +1,4 @@
-"""Tables from rows of cells: CSV, TSV and workbooks."""
+"""Tables from rows of cells: CSV and TSV here, and a workbook's sheets."""
 
 import csv
 import io
@@ -35,27 +35,7 @@ def read_delimited(path: Path, recognise: Recognise) -> list[Table]:
         return max((_fit(row, recognise) for row in rows), default=(0, 0))
 
     file = io.TextIOWrapper(open_bytes(path), encoding, newline="")
-    return [_table(str(path), _split(file, max(DELIMITERS, key=fit), path), recognise)]
-
-
-def read_workbook(path: Path, recognise: Recognise) -> list[Table]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    tables = []
-    try:
-        with open_bytes(path) as file, CalamineWorkbook.from_filelike(file) as book:
-            for about in book.sheets_metadata:
-                if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
-                    sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-                    rows = map(_whole_numbers, sheet.iter_rows() if sheet.start else ())
-                    tables.append(_table(f'{path}, sheet "{about.name}"', rows, recognise)._replace(part=about.name))
-    except CalamineError as error:
-        raise InputError(f"{path}: not a readable workbook ({error}). Save it again, with no password.") from None
-    return tables
-
-
-def _whole_numbers(row: Row) -> Row:
-    return [int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell for cell in row]
+    return [grid_table(str(path), _split(file, max(DELIMITERS, key=fit), path), recognise)]
 
 
 def _split(file: IO[str], delimiter: str, path: Path) -> Iterator[Row]:
@@ -73,7 +53,8 @@ def _split(file: IO[str], delimiter: str, path: Path) -> Iterator[Row]:
             ) from None
 
 
-def _table(place: str, rows: Iterator[Row], recognise: Recognise) -> Table:
+def grid_table(place: str, rows: Iterator[Row], recognise: Recognise) -> Table:
+    """The rows under the header, wherever that is."""
     head = list(islice(rows, HEADER_WITHIN))
     if not head:
         return Table(place, [], ())

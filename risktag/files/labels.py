@@ -1,15 +1,16 @@
 """Reads the categories that people gave: training labels, gold labels and filled review sheets."""
 
 import logging
-from collections.abc import Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from risktag.errors import InputError
 from risktag.fields import Fields, Record, as_text, lookup
-from risktag.files.incidents import TEXTS, count_known, resolve
-from risktag.files.levels import describe, level_columns, one_line
+from risktag.files.incidents import count_known, resolve
+from risktag.files.levels import describe, folded, level_columns, one_line
 from risktag.files.table import Table, named_columns, usual_columns
 from risktag.files.tables import open_table
 from risktag.taxonomy import Taxonomy
@@ -35,14 +36,10 @@ def read_labels(
     label_fields: Sequence[str] | None = None,
 ) -> list[Label]:
     """A label is a code, a name or a path, in one column or one for each level. Rows left blank are not labels."""
-    labels, blank = [], 0
+    labels, blank, find = [], 0, _finder(taxonomy)
     with open_table(path, partial(_recognise, fields, label_fields or ())) as table:
-        # A build passes the same fields for its corpus and its labels, but they describe only files like the corpus.
-        if SUGGESTIONS[0] in table.columns:
-            fields, label_fields = Fields(), None
-        elif not any(named_columns(table.columns, name) for name in fields.text_fields):
-            fields = Fields(fields.id_field) if not usual_columns(table.columns, TEXTS) else fields
-        fields = resolve(table, fields)
+        fields = resolve(table, _applicable(fields, table.columns))
+        label_fields = None if SUGGESTIONS[0] in table.columns else label_fields
         if not fields.id_field and not fields.text_fields:
             raise table.missing("is known to hold the id or the text", "Name it with --id-field or --text-field.")
         columns = [table.named_column(name, "--label-field") for name in label_fields or ()] or _label_columns(table)
@@ -60,7 +57,7 @@ def read_labels(
                 if not incident_id and not text:
                     raise InputError("the label has neither an id nor a text. Fill in one, or remove the row.")
                 incident_id = incident_id or f"{Path(path).name}:{number}"
-                labels.append(Label(incident_id, text, _find(taxonomy, names), table.where(number)))
+                labels.append(Label(incident_id, text, find(tuple(names)), table.where(number)))
             except InputError as error:
                 raise table.error(error, number) from None
     if not labels:
@@ -68,6 +65,13 @@ def read_labels(
     if blank:
         logging.getLogger(__name__).warning("%s: left out %d rows with no category.", table.place, blank)
     return labels
+
+
+def _applicable(fields: Fields, columns: Sequence[str]) -> Fields:
+    """A build has one set of flags for its corpus and its labels, and a review sheet has columns of its own."""
+    has_id = fields.id_field and named_columns(columns, fields.id_field)
+    has_text = any(named_columns(columns, name) for name in fields.text_fields)
+    return Fields(fields.id_field if has_id else None, fields.text_fields if has_text else ())
 
 
 def _recognise(fields: Fields, label_fields: Sequence[str], columns: Sequence[str]) -> int:
@@ -96,10 +100,19 @@ def _names(record: Record, columns: Sequence[str]) -> list[str]:
     return [name for value in values for name in map(one_line, value if isinstance(value, list) else [value]) if name]
 
 
-def _find(taxonomy: Taxonomy, names: list[str]) -> int:
-    if len(names) == 1:
-        return taxonomy.find(names[0])
-    by_code = [taxonomy.by_code.get(name) for name in names]
-    if by_code[-1] is not None and taxonomy.lineages[by_code[-1]] == by_code:
-        return by_code[-1]
-    return taxonomy.find(names)
+def _finder(taxonomy: Taxonomy) -> Callable[[tuple[str, ...]], int]:
+    as_typed: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
+    for i, (category, lineage) in enumerate(zip(taxonomy, taxonomy.lineages, strict=True)):
+        for names in (category.path, [str(category)], [category.name], [taxonomy[step].code for step in lineage]):
+            as_typed[folded(names)].add(i)
+
+    @cache
+    def find(names: tuple[str, ...]) -> int:
+        try:
+            return taxonomy.find(names[0] if len(names) == 1 else names)
+        except InputError:
+            if len(found := as_typed[folded(names)]) != 1:
+                raise
+            return next(iter(found))
+
+    return find

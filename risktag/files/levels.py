@@ -1,7 +1,8 @@
 """Makes out which level of a taxonomy a column is about, and what it says of it."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from risktag.fields import Record, as_text
@@ -18,6 +19,7 @@ _ROLES = {
     "other": re.compile(r"score|owner|example|comment|note"),
 }
 _SUBCATEGORIES = ("category", "subcategory", "subsubcategory")
+_AUTOCORRECTED = str.maketrans("‘’“”–—", "''\"\"--") | {ord("&"): "and"}
 _BLANKS = {"-", "–", "—", "n/a"}
 
 
@@ -57,5 +59,10 @@ def cell(record: Record, column: str | None) -> str:
 
 def one_line(value: object) -> str:
     """A name or code. A dash or "n/a" is how people write an empty cell."""
-    text = " ".join(plain_text(as_text(value)).split())
+    text = " ".join(unicodedata.normalize("NFC", plain_text(as_text(value))).replace("\0", "").split())
     return "" if text.casefold() in _BLANKS else text
+
+
+def folded(names: Iterable[str]) -> tuple[str, ...]:
+    """A path without the differences that typing and autocorrect make."""
+    return tuple(unicodedata.normalize("NFKC", name).casefold().translate(_AUTOCORRECTED).rstrip(".") for name in names)

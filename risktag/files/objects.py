@@ -1,11 +1,11 @@
 """Tables from records that name their own fields: JSON Lines, JSON, Parquet and folders of text files."""
 
-import codecs
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import orjson
@@ -13,7 +13,7 @@ import orjson
 from risktag.errors import InputError
 from risktag.fields import Record
 from risktag.files.table import Recognise, Table
-from risktag.files.text import encoding_of, open_bytes, open_text
+from risktag.files.text import open_text
 from risktag.limits import MAX_TEXT_BYTES
 
 COLUMNS_WITHIN = 1000  # Records leave out empty fields, so the columns are those of this many together.
@@ -39,7 +39,8 @@ def _json_lines(path: Path) -> Records:
             except orjson.JSONDecodeError as error:
                 if line.isspace():
                     continue
-                raise InputError(f"{path}, line {number}: not JSON ({error.msg}, column {error.colno}).") from None
+                problem = f"{path}, line {number}: not JSON ({error.msg}, column {error.colno})."
+                raise InputError(f"{problem} Write one whole record on each line, with null for NaN.") from None
             if type(record) is not dict:
                 raise InputError(f"{path}, line {number}: not a JSON object. Write one record on each line.")
             yield number, record
@@ -49,15 +50,15 @@ def read_json(path: Path, _: Recognise) -> list[Table]:
     """A table for each list of objects, however it is wrapped, and one for the objects at the top."""
     import ijson
 
-    encoding = encoding_of(path)
-
     def parse(parser: Any, *prefix: str) -> Iterator[Any]:
-        with open_bytes(path) as file:
+        with open_text(path) as file:
             try:
-                utf8 = codecs.EncodedFile(file, "utf-8", encoding)
+                utf8 = SimpleNamespace(read=lambda size: file.read(size).encode())
                 yield from parser(utf8, *prefix, use_float=True, multiple_values=True)
             except ijson.JSONError as error:
-                raise InputError(f"{path}: not JSON ({str(error).splitlines()[0].rstrip('.')}).") from None
+                cause, *excerpt = str(error).splitlines()
+                near = f" near {excerpt[0].strip()!r}" if excerpt and excerpt[0].strip() else ""
+                raise InputError(f"{path}: not JSON{near} ({cause.rstrip('.')}).") from None
 
     def records(prefix: str) -> Records:
         for number, record in enumerate(parse(ijson.items, prefix), 1):

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from risktag.errors import InputError
-from risktag.files import grids, objects
+from risktag.files import grids, objects, workbooks
 from risktag.files.table import Recognise, Table
 
 BASEL = Path(__file__).parent / "data" / "basel.csv"
 READERS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), grids.read_delimited),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), grids.read_workbook),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), workbooks.read_workbook),
     **dict.fromkeys((".jsonl", ".ndjson"), objects.read_json_lines),
     ".json": objects.read_json,
     ".parquet": objects.read_parquet,

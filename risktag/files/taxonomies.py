@@ -1,13 +1,13 @@
 """Reads a taxonomy, laid out with a column for each level or with id and parent columns."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from risktag.errors import InputError
 from risktag.fields import Record, as_text
-from risktag.files.levels import cell, describe, level_columns
+from risktag.files.levels import cell, describe, folded, level_columns
 from risktag.files.table import Table, usual_columns
 from risktag.files.tables import open_table
 from risktag.limits import MAX_CATEGORIES, MAX_LEVELS
@@ -66,7 +66,7 @@ def _by_level(table: Table, levels: dict[int, str]) -> Numbered:
             if name:
                 continue
             # A blank or merged cell stands for the one above it, as long as the branch is the same.
-            if i >= len(above) or _folded(names[:i]) != _folded(above[:i]):
+            if i >= len(above) or folded(names[:i]) != folded(above[:i]):
                 column = list(levels.values())[i]
                 problem = f'"{names[-1]}" has no level-{i + 1} parent. Fill in "{column}", or move it up a level.'
                 raise table.error(problem, number)
@@ -100,7 +100,8 @@ def _by_parent(table: Table, name: str, parent: str) -> Numbered:
 
     def parent_of(number: int) -> int | None:
         wanted = cell(records[number], parent)
-        found = next((rows[wanted.casefold()] for rows in known if wanted and wanted.casefold() in rows), [])
+        keys = [wanted.casefold(), wanted.removesuffix(".0")]  # pandas writes 7.0 in a column that has blanks.
+        found = next((rows[key] for key in keys for rows in known if key and key in rows), [])
         if len(found) > 1:
             raise table.error(f'the parent "{wanted}" may be {table.unit} {found[0]} or {found[1]}. Use ids.', number)
         if not found and wanted.casefold() not in ("", "0", "null", "none", "root"):
@@ -126,17 +127,13 @@ def _detail_columns(table: Table, levels: list[int], ignore: Sequence[str] = ())
         if len(plain) == len(levels) > 1:  # As in: Level 1, Code, Level 2, Code.
             by_level = dict(zip(levels, plain, strict=True)) | by_level
         elif plain:
-            shared[role] = table._replace(columns=plain).usual_column([{role}], role, RENAME) or _only(table, plain)
+            shared[role], *rivals = usual_columns(plain, [{role}]) or plain
+            if rivals:
+                raise table.error(f'both "{shared[role]}" and "{rivals[0]}" may hold the {role}. {RENAME}')
         for details, level in zip(own, levels, strict=True):
             if level in by_level:
                 details[role] = by_level[level]
     return shared, own
-
-
-def _only(table: Table, columns: list[str]) -> str:
-    if len(columns) > 1:
-        raise table.error(f'"{columns[0]}" and "{columns[1]}" seem to hold the same thing. {RENAME}')
-    return columns[0]
 
 
 def _name(table: Table, number: int, record: Record, column: str) -> str:
@@ -158,11 +155,11 @@ def _keywords(value: object) -> tuple[str, ...]:
 
 
 def _merge(table: Table, rows: Numbered) -> list[Category]:
-    """One category for each path, whatever its case, with all that its rows say about it."""
+    """One category for each path, however it is typed, with all that its rows say about it."""
     merged: dict[tuple[str, ...], Category] = {}
     owners: dict[str, tuple[str, ...]] = {}
     for number, new in rows:
-        key = _folded(new.path)
+        key = folded(new.path)
         for depth in range(1, len(key) + 1):
             if key[:depth] not in merged:
                 parent = merged[key[: depth - 1]].path if depth > 1 else ()
@@ -188,7 +185,3 @@ def _merge(table: Table, rows: Numbered) -> list[Category]:
 def _check_size(table: Table, number: int, size: int) -> None:
     if size > MAX_CATEGORIES:
         raise table.error(f"the taxonomy has more than {MAX_CATEGORIES:,} categories, which is the limit.", number)
-
-
-def _folded(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(name.casefold() for name in names)

@@ -1,0 +1,48 @@
+from types import SimpleNamespace
+
+import numpy as np
+from typer.testing import CliRunner
+
+from model_builder.diff import KINDS, compare
+from risktag import Model
+from risktag.fields import Extracted
+from risktag.files import SAMPLE
+from risktag.taxonomy import Category, Taxonomy
+from stream_app.cli import app
+
+
+def publishing(codes, *answers):
+    """A model whose categories have one letter for each level, and which gives these paths in turn."""
+    taxonomy = Taxonomy(Category(tuple(path), code) for path, code in codes.items())
+    leaves = np.array([[taxonomy.find(list(path)) if path else -1] for path in answers])
+    scores = SimpleNamespace(leaves=leaves, levels=np.array(list(map(len, answers))))
+    return SimpleNamespace(taxonomy=taxonomy, score=lambda texts: scores)
+
+
+def incidents(count):
+    return [Extracted(str(i), "text", {}) for i in range(count)]
+
+
+def test_each_incident_is_counted_under_one_kind_of_change():
+    codes = {"Ax": "", "Ay": "", "B": ""}
+    old, new = publishing(codes, "Ax", "Ax", "Ax", "", "Ay"), publishing(codes, "Ax", "B", "Ay", "A", "A")
+    changes = compare(old, new, incidents(5))
+    assert changes.kinds == dict.fromkeys(KINDS, 1)
+    assert changes.examples[("A", "x"), ("B",)] == [("1", "text")]
+
+
+def test_renaming_or_renumbering_a_category_moves_nothing():
+    old = publishing({"A": "1", "B": "2", "C": "3"}, "A", "B", "C")
+    new = publishing({"Z": "1", "B": "3", "C": "2"}, "Z", "B", "C")
+    assert not compare(old, new, incidents(3)).moves
+
+
+def test_command_counts_what_the_two_models_publish(model, model_path, other_model_path, sample_texts):
+    old, new = (
+        [[s.code for s in r.path] for r in m.classify(sample_texts)] for m in (model, Model.load(other_model_path))
+    )
+    arguments = ["diff", str(model_path), str(other_model_path), str(SAMPLE), "-n", "999"]
+    output = CliRunner().invoke(app, arguments).stdout
+    assert f"{sum(map(list.__ne__, old, new))} of {len(old)} incidents change category" in output
+    assert "from Damage to physical assets" in output
+    assert "synthetic-" in output

@@ -1,0 +1,102 @@
+import csv
+import json
+import subprocess
+import sys
+from collections import Counter
+from datetime import date
+
+import openpyxl
+import pytest
+
+from risktag import InputError, Result
+from risktag.fields import Fields
+from stream_app.backfill import backfill
+
+HOSTILE = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "{=A1}", "https://bank.example", "<r><t>a&</t></r>", "007"]
+
+
+def write(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def run(model_path, source, out, *keep):
+    return backfill(model_path, source, out, Fields(keep=keep), lambda done: None)
+
+
+def read_rows(path):
+    if path.suffix == ".csv":
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.reader(file))
+    return list(openpyxl.load_workbook(path).active.values)
+
+
+def test_many_batches_come_out_in_order_equal_to_the_library_with_counts_that_add_up(
+    model, model_path, sample_texts, tmp_path
+):
+    texts = [*sample_texts, ""] * 30
+    source = write(tmp_path / "in.jsonl", ({"id": i, "text": text} for i, text in enumerate(texts)))
+    command = [sys.executable, "-m", "stream_app", "classify", model_path, source]
+    done = subprocess.run(command, capture_output=True, check=True, text=True)
+    expected = model.classify(texts)
+    assert list(map(Result.model_validate_json, done.stdout.splitlines())) == expected
+    n = Counter(result.status for result in expected)
+    counts = f"{n['labelled']:,} labelled, {n['partial']:,} partial, {n['abstained']:,} abstained"
+    assert done.stderr == f"{len(texts):,} incidents: {counts}.\n"
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_flat_output_has_each_level_its_score_and_the_kept_columns(model, model_path, tmp_path, name):
+    text = "Ransomware and other malware encrypted the servers in a cyber attack."
+    source = write(tmp_path / "in.jsonl", [{"id": "a", "text": text, "loss": -5, "status": "open", "tags": ["x"]}])
+    run(model_path, source, tmp_path / name, "loss", "status", "tags")
+    header, cells = read_rows(tmp_path / name)
+    row, (result,) = dict(zip(header, map(str, cells), strict=True)), model.classify([text])
+    assert len(result.path) == 3
+    for level, step in enumerate(result.path, 1):
+        assert (row[f"level_{level}"], float(row[f"level_{level}_score"])) == (step.name, step.score)
+    assert (row["status"], row["code"], row["model"]) == ("labelled", result.path[-1].code, model.id)
+    assert (row["loss"], row["fields.status"], row["tags"]) == ("-5", "open", '["x"]')
+
+
+def test_text_never_becomes_a_formula(model_path, tmp_path):
+    source = write(tmp_path / "in.jsonl", ({"id": text, "text": "Fire", "=note": text} for text in HOSTILE))
+    run(model_path, source, tmp_path / "out.csv", "=note")
+    run(model_path, source, tmp_path / "out.xlsx", "=note")
+    assert [row[-1] for row in read_rows(tmp_path / "out.csv")] == [
+        *(f"'{text}" for text in ("=note", *HOSTILE[:4])),
+        *HOSTILE[4:],
+    ]
+    _, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    for column in (0, -1):
+        found = [(row[column].value, row[column].data_type, row[column].hyperlink) for row in rows]
+        assert found == [(text, "s", None) for text in HOSTILE]
+
+
+def test_dates_and_long_numbers_survive_in_a_workbook(model_path, tmp_path):
+    from pyarrow import Table, parquet
+
+    record = {"text": "Fire", "when": date(2024, 2, 1), "account": 12345678901234567, "sum": float("nan"), "ok": True}
+    parquet.write_table(Table.from_pylist([record]), tmp_path / "in.parquet")
+    run(model_path, tmp_path / "in.parquet", tmp_path / "out.xlsx", "when", "account", "sum", "ok")
+    when, *rest = read_rows(tmp_path / "out.xlsx")[1][-4:]
+    assert (when.date(), *rest) == (date(2024, 2, 1), "12345678901234567", None, "True")
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.xlsx"])
+def test_failure_part_way_leaves_the_old_output_and_nothing_else(model_path, tmp_path, name):
+    source = write(tmp_path / "in.jsonl", [{"text": "Fire"}] * 1500 + ["not a record"])
+    (out := tmp_path / name).write_text("old")
+    with pytest.raises(InputError, match="line 1501"):
+        run(model_path, source, out)
+    assert out.read_text() == "old"
+    assert set(tmp_path.iterdir()) == {source, out}
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("in.jsonl", "is the input"), ("out.txt", "must end in"), ("out.xlsx", "32,767 characters")]
+)
+def test_output_that_would_lose_data_is_refused(model_path, tmp_path, name, message):
+    source = write(tmp_path / "in.jsonl", [{"text": "Fire " * 7000}])
+    with pytest.raises(InputError, match=message):
+        run(model_path, source, tmp_path / name, "text")
