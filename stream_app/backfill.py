@@ -69,7 +69,7 @@ def _label_all(model_path: Path, ending: str, batches: Iterator[Batch]) -> Itera
 
 def _start_process() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C, without a traceback from each of us.
-    gc.disable()  # Results hold no cycles, and looking for them would take a third of the time.
+    gc.disable()  # Results hold no cycles, so looking for them is wasted time.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

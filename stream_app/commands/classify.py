@@ -1,5 +1,6 @@
 """`risktag classify`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from risktag.options import IdField, IncidentsArgument, Keep, ModelArgument, TextFields, to_fields
+
+ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # Imports and rows make many objects, and no garbage worth a search.
 
 
 def classify(
@@ -20,6 +23,8 @@ def classify(
     keep: Keep = None,
 ) -> None:
     """Label every incident in a file."""
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
@@ -32,5 +37,6 @@ def classify(
         task = bar.add_task("", total=None)
         fields = to_fields(id_field, text_fields, keep)
         statuses = backfill(model, file, out, fields, lambda done: bar.update(task, completed=done, refresh=True))
+    gc.freeze()  # Nor is there any to look for at exit.
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("labelled", "partial", "abstained"))
     print(f"{statuses.total():,} incidents: {counts}.", file=sys.stderr)
