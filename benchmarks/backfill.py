@@ -95,7 +95,7 @@ def main() -> None:
         for ending in options.formats or FORMATS:
             race(folder, ending, short, options.rows)
         if not options.formats:
-            for words, share in zip(longer, (5, 30), strict=True):  # About 280 MB each.
+            for words, share in zip(longer, (10, 65), strict=True):  # About 140 MB each.
                 race(folder, "csv", words, options.rows // share)
             other_commands(folder, options.rows)
 

@@ -3,10 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from model_builder.cleaning import fit_cleaner
-from model_builder.corpus import count_terms, texts_with_each_term
 from model_builder.settings import CleaningSettings
 from risktag.cleaner import Cleaner
 from risktag.fields import Extracted
@@ -32,14 +34,17 @@ def run_checks(taxonomy: Taxonomy, corpus: Sequence[Extracted], settings: Cleani
     yield from _check_siblings(taxonomy, cleaner)
     yield from _check_keywords(taxonomy, cleaner)
     if corpus:
-        counts = count_terms(cleaner, texts)
-        present = {term for term, n in zip(cleaner.vocabulary, texts_with_each_term(counts), strict=True) if n}
+        seen, has_terms = np.zeros(len(cleaner.vocabulary), bool), []
+        for terms in map(cleaner.term_ids, texts):
+            seen[terms] = True
+            has_terms.append(len(terms) > 0)
+        present = set(compress(cleaner.vocabulary, seen))
         yield _finding(
             "Keywords missing from the corpus",
             (_quote(word, c) for c, word in _keywords(taxonomy) if not present.issuperset(cleaner.terms(word))),
             "Check their spelling, or use the words that your incidents use.",
         )
-        yield from _check_texts(corpus, (counts.indptr[1:] > counts.indptr[:-1]).tolist())
+        yield from _check_texts(corpus, has_terms)
 
 
 def _check_siblings(taxonomy: Taxonomy, cleaner: Cleaner) -> Iterator[Finding]:

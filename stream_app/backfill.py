@@ -8,11 +8,11 @@ import signal
 import sys
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +20,15 @@ from risktag.errors import InputError
 from risktag.fields import Fields
 from risktag.files import read_incidents
 from risktag.files.incidents import in_batches
-from risktag.files.writers import as_cell, csv_lines, json_lines, new_workbook, replacing, write_row
+from risktag.files.streamed_sheet import sheet_rows, streamed_sheet
+from risktag.files.writers import as_cell, csv_lines, json_lines, replacing
 from risktag.model import Model
 
 ENDINGS = (".jsonl", ".csv", ".xlsx")
 BATCHES_AHEAD = 2  # For each process: enough that none waits for the reader.
 
 Batch = tuple[Sequence[str], Sequence[str], Sequence[dict[str, Any]]]  # Ids, texts and kept fields.
-Done = tuple[Any, Counter[str]]  # The batch as its format wants it, and its statuses.
+Done = tuple[bytes, Counter[str]]  # The batch in the output's format, and its statuses.
 
 _load = cache(Model.load)  # A forked process finds the model here, with its compiled code.
 
@@ -89,7 +90,7 @@ def _label(model_path: Path, ending: str, batch: Batch) -> Done:
     if ending == ".jsonl":
         return json_lines(results), statuses
     rows = [_row(result, model.taxonomy.depth) for result in results]
-    return csv_lines(rows) if ending == ".csv" else rows, statuses
+    return csv_lines(rows) if ending == ".csv" else sheet_rows(rows), statuses
 
 
 def _header(depth: int, keep: Sequence[str]) -> list[str]:
@@ -110,22 +111,13 @@ def _row(result: dict[str, Any], depth: int) -> list[object]:
 
 
 @contextmanager
-def _writer(out: Path | None, ending: str, source: Path, header: list[str]) -> Iterator[Callable[[Any], object]]:
+def _writer(out: Path | None, ending: str, source: Path, header: list[str]) -> Iterator[Callable[[bytes], object]]:
     if out is None:
         yield sys.stdout.buffer.write
         sys.stdout.buffer.flush()
     elif ending == ".xlsx":
-        with replacing(out, source) as scratch, new_workbook(scratch) as book:
-            sheet, numbers = book.add_worksheet("Results"), count()
-            sheet.freeze_panes(1, 1)
-            sheet.set_column(0, len(header) - 1, 18)
-
-            def write(rows: Iterable[Sequence[object]]) -> None:
-                for row in rows:
-                    write_row(sheet, next(numbers), row)
-
-            write([header])
-            yield write
+        with replacing(out, source) as scratch, streamed_sheet(scratch, "Results", header) as append:
+            yield append
     else:
         with replacing(out, source) as scratch, scratch.open("wb") as file:
             if ending == ".csv":

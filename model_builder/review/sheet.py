@@ -1,12 +1,15 @@
 """The review workbook. `read_labels` reads it back once it is filled in."""
 
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from xlsxwriter import Workbook
+
 from risktag.fields import Extracted
 from risktag.files.labels import CONTINUED, SUGGESTIONS
-from risktag.files.writers import new_workbook, replacing, write_row
+from risktag.files.writers import replacing
 from risktag.messages import Candidate
 from risktag.model import Model
 from risktag.taxonomy import PATH_SEPARATOR, Taxonomy
@@ -23,7 +26,7 @@ def write_sheet(path: Path, model: Model, incidents: Sequence[Extracted]) -> Non
     results = model.classify([incident.text for incident in incidents])
     parts = [_parts(incident.text) for incident in incidents]
     header = [*WIDTHS, *(f"{CONTINUED} {number}" for number in range(1, max(map(len, parts))))]
-    with replacing(path) as scratch, new_workbook(scratch) as book:
+    with Workbook(content := BytesIO(), {"in_memory": True}) as book:
         sheet = _lay_out(book, header)
         for number, (incident, result, (text, *rest)) in enumerate(zip(incidents, results, parts, strict=True), 2):
             lines = sum(len(line) // WIDTHS["Text"] + 1 for line in text.splitlines())
@@ -31,9 +34,11 @@ def write_sheet(path: Path, model: Model, incidents: Sequence[Extracted]) -> Non
             paths = [_path(candidate) for candidate in result.candidates] + [""] * len(SUGGESTIONS)
             scores = "\n".join(f"{candidate.path[-1].score:.2f}" for candidate in result.candidates)
             evidence = ", ".join(result.evidence)
-            write_row(sheet, number, [incident.id, text, "", *paths[: len(SUGGESTIONS)], scores, evidence, *rest])
+            _write_row(sheet, number, [incident.id, text, "", *paths[: len(SUGGESTIONS)], scores, evidence, *rest])
         column = header.index("Category")
         sheet.data_validation(2, column, len(incidents) + 1, column, _drop_down(book, model.taxonomy))
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.getvalue())
 
 
 def _lay_out(book: Any, header: list[str]) -> Any:
@@ -43,9 +48,9 @@ def _lay_out(book: Any, header: list[str]) -> Any:
     for column, name in enumerate(header):
         sheet.set_column(column, column, WIDTHS.get(name, WIDTHS["Text"]), answer if name == "Category" else plain)
     sheet.set_row(0, None, book.add_format({"italic": True}))
-    write_row(sheet, 0, [INSTRUCTION])
+    _write_row(sheet, 0, [INSTRUCTION])
     sheet.set_row(1, None, book.add_format({"bold": True, "bottom": 1}))
-    write_row(sheet, 1, header)
+    _write_row(sheet, 1, header)
     sheet.freeze_panes(2, 0)
     return sheet
 
@@ -54,9 +59,18 @@ def _drop_down(book: Any, taxonomy: Taxonomy) -> dict[str, object]:
     choices = book.add_worksheet("Choices")
     choices.hide()
     for number, choice in enumerate([*SUGGESTIONS, *map(str, taxonomy)]):
-        write_row(choices, number, [choice])
+        _write_row(choices, number, [choice])
     source = f"=Choices!$A$1:$A${len(SUGGESTIONS) + len(taxonomy)}"
     return {"validate": "list", "source": source, "show_error": False}  # A code is as good as a choice.
+
+
+def _write_row(sheet: Any, number: int, row: Sequence[str]) -> None:
+    """Never through XlsxWriter's `write`, which reads formulas and links into text."""
+    for column, text in enumerate(row):
+        if text.startswith("<r>") and text.endswith("</r>"):  # `write_string` would copy this into the sheet as XML.
+            sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:])
+        elif text:
+            sheet.write_string(number, column, text)
 
 
 def _parts(text: str) -> list[str]:

@@ -37,7 +37,12 @@ def numbered(texts):
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice: apt-get install libreoffice-calc")
 def test_sheet_filled_in_and_saved_by_libreoffice_reads_back_as_labels(model, tmp_path):
-    texts = ["=HYPERLINK(1) a teller\nstole cash", "The café’s server  crashed. " * 3000 + "End", "Blank", "A bribe"]
+    texts = [
+        "=HYPERLINK(1) a teller\nstole cash",
+        "The café’s server  crashed. " * 3000 + "End",
+        "Blank",
+        "<r>A bribe & more</r>",
+    ]
     write_sheet(sheet := tmp_path / "review.xlsx", model, numbered(texts))
     office = ["soffice", "--headless", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"]
     subprocess.run([*office, "--terminate_after_init"], check=True, timeout=120)

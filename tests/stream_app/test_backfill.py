@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -81,6 +82,25 @@ def test_dates_and_long_numbers_survive_in_a_workbook(model_path, tmp_path):
     run(model_path, tmp_path / "in.parquet", tmp_path / "out.xlsx", "when", "account", "sum", "ok")
     when, *rest = read_rows(tmp_path / "out.xlsx")[1][-4:]
     assert (when.date(), *rest) == (date(2024, 2, 1), "12345678901234567", None, "True")
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice: apt-get install libreoffice-calc")
+def test_libreoffice_shows_in_the_workbook_what_the_csv_holds(model_path, sample_texts, tmp_path):
+    texts = [*sample_texts[:20], "", " a\x07<b> & _x0041_ é\nend"]
+    source = write(tmp_path / "in.jsonl", ({"text": text, "note": text} for text in texts))
+    run(model_path, source, tmp_path / "direct.csv", "note")
+    run(model_path, source, tmp_path / "out.xlsx", "note")
+    office = ["soffice", "--headless", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"]
+    convert = ["--convert-to", "csv:Text - txt - csv (StarCalc):44,34,76", "out.xlsx"]  # Commas, quotes, UTF-8.
+    subprocess.run([*office, *convert], cwd=tmp_path, check=True, timeout=120)
+    direct = [[cell.removesuffix(".0") for cell in row] for row in read_rows(tmp_path / "direct.csv")]
+    assert read_rows(tmp_path / "out.csv") == direct
+
+
+def test_rows_past_the_end_of_a_sheet_are_refused(model_path, tmp_path, monkeypatch):
+    monkeypatch.setattr("risktag.files.streamed_sheet.MAX_ROWS", 3)
+    with pytest.raises(InputError, match="at most 3 rows"):
+        run(model_path, write(tmp_path / "in.jsonl", [{"text": "Fire"}] * 3), tmp_path / "out.xlsx")
 
 
 @pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.xlsx"])
