@@ -9,14 +9,14 @@ import sys
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from risktag.errors import InputError
+from risktag.errors import InputError, RisktagError
 from risktag.fields import Fields
 from risktag.files import read_incidents
 from risktag.files.incidents import in_batches
@@ -60,16 +60,20 @@ def _label_all(model_path: Path, ending: str, batches: Iterator[Batch]) -> Itera
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pending: deque[Future[Done]] = deque()
     with ProcessPoolExecutor(cores, context, _start_process) as pool:
-        for batch in batches:
-            pending.append(pool.submit(_label, model_path, ending, batch))
-            if len(pending) > BATCHES_AHEAD * cores:
+        try:
+            for batch in batches:
+                pending.append(pool.submit(_label, model_path, ending, batch))
+                if len(pending) > BATCHES_AHEAD * cores:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        except BrokenExecutor:
+            raise RisktagError("A scoring process was killed, perhaps for lack of memory. Run it again.") from None
 
 
 def _start_process() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C, without a traceback from each of us.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     gc.disable()  # Results hold no cycles, so looking for them is wasted time.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

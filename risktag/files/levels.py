@@ -25,7 +25,7 @@ _BLANKS = {"-", "–", "—", "n/a"}
 
 class Column(NamedTuple):
     name: str
-    level: int  # 0 when its name has none.
+    level: int | None
     role: str  # "name", "" when unknown, or a key of _ROLES.
 
 
@@ -34,12 +34,12 @@ def describe(columns: Sequence[str]) -> list[Column]:
     described = []
     for name in columns:
         spaced = re.sub(r"(?<=[a-z])(?=L)", " ", name).casefold()  # As in "RiskLevel1".
-        level, rest = 0, name_key(name)
+        level, rest = None, name_key(name)
         if found := _LEVEL.search(spaced):
             level, rest = int(found[1]), name_key(_LEVEL.sub("", spaced))
         elif nested and rest in _SUBCATEGORIES:
             level = _SUBCATEGORIES.index(rest) + 1
-        role = next((role for role, pattern in _ROLES.items() if pattern.search(rest)), "name" if level else "")
+        role = next((role for role, pattern in _ROLES.items() if pattern.search(rest)), "" if level is None else "name")
         described.append(Column(name, level, role))
     return described
 
@@ -47,9 +47,9 @@ def describe(columns: Sequence[str]) -> list[Column]:
 def level_columns(table: Table, role: str, advice: str) -> dict[int, str]:
     """The column with this role for each level that has one, from the top."""
     found: dict[int, str] = {}
-    for column in describe(table.columns):
-        if column.level and column.role == role and found.setdefault(column.level, column.name) != column.name:
-            raise table.error(f'both "{found[column.level]}" and "{column.name}" are level {column.level}. {advice}')
+    for name, level, its_role in describe(table.columns):
+        if level is not None and its_role == role and found.setdefault(level, name) != name:
+            raise table.error(f'both "{found[level]}" and "{name}" are level {level}. {advice}')
     return dict(sorted(found.items()))
 
 

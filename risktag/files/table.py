@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from risktag.errors import InputError
@@ -47,6 +48,7 @@ class Table(NamedTuple):
         return found[0]
 
 
+@lru_cache(maxsize=4096)  # The search for a header asks many times.
 def name_key(name: str) -> str:
     """A column's name without case, spacing, punctuation or a remark in brackets."""
     return re.sub(r"(?<=.)\(.*\)|_x000d_|[\W_]", "", name.casefold(), flags=re.DOTALL)

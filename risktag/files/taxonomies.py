@@ -67,8 +67,8 @@ def _by_level(table: Table, levels: dict[int, str]) -> Numbered:
                 continue
             # A blank or merged cell stands for the one above it, as long as the branch is the same.
             if i >= len(above) or folded(names[:i]) != folded(above[:i]):
-                column = list(levels.values())[i]
-                problem = f'"{names[-1]}" has no level-{i + 1} parent. Fill in "{column}", or move it up a level.'
+                level, column = list(levels.items())[i]
+                problem = f'"{names[-1]}" has no level-{level} parent. Fill in "{column}", or move it up a level.'
                 raise table.error(problem, number)
             names[i] = above[i]
         above = names
@@ -123,7 +123,7 @@ def _detail_columns(table: Table, levels: list[int], ignore: Sequence[str] = ())
     own: list[Details] = [{} for _ in levels]
     for role in DETAILS:
         by_level = level_columns(table, role, RENAME)
-        plain = [c.name for c in describe(table.columns) if c.role == role and not c.level and c.name not in ignore]
+        plain = [c.name for c in describe(table.columns) if (c.role, c.level) == (role, None) and c.name not in ignore]
         if len(plain) == len(levels) > 1:  # As in: Level 1, Code, Level 2, Code.
             by_level = dict(zip(levels, plain, strict=True)) | by_level
         elif plain:

@@ -1,6 +1,7 @@
 """`risktag classify`."""
 
 import gc
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +25,7 @@ def classify(
 ) -> None:
     """Label every incident in a file."""
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, and so removes partial output.
 
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn

@@ -11,7 +11,7 @@ from risktag.files import read_taxonomy
 CODES = {"Fraud": "1", "Fraud > Cards": "1.1", "Fraud > Other": "1.10", "Systems": "2", "Systems > Other": "2.1"}
 LAYOUTS = {
     "full": "code,level_1,level_2\n1,Fraud,\n1.1,Fraud,Cards\n1.10,Fraud,Other\n2,Systems,-\n2.1,Systems,Other",
-    "blank parents": "L1 code;L1;L2 code;L2\n1;Fraud;1.1;Cards\n;;1.10;Other\n2;Systems;2.1;Other",
+    "blank parents": "L0 code;L0;L1 code;L1\n1;Fraud;1.1;Cards\n;;1.10;Other\n2;Systems;2.1;Other",
     "outline": "Ref,Risk (Level 1),Risk (Level 2)\n1,Fraud\n1.1,,Cards\n1.10,,Other\n2,Systems\n2.1,,Other",
     "repeated heading": "Tier 1,Code,Tier 2,Code\nFraud,1,Cards,1.1\nFRAUD.,1,Other,1.10\nSystems,2,Other,2.1",
     "subcategories": "Category,Sub-category,ID\nFraud,,1\n,Cards,1.1\n,Other,1.10\nSystems,,2\n,Other,2.1",
