@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 from xlsxwriter import Workbook
@@ -16,7 +17,7 @@ from risktag.taxonomy import PATH_SEPARATOR, Taxonomy
 
 WIDTHS = {"Id": 14, "Text": 80, "Category": 34, **dict.fromkeys(SUGGESTIONS, 30), "Scores": 10, "Evidence": 24}
 CELL_CHARACTERS = 16_000  # Excel's limit is 32,767, and it counts an emoji as two.
-LINE_POINTS, MIN_LINES, MAX_LINES = 15, 4, 27  # A row is at most 409 points high.
+LINE_POINTS, MAX_LINES = 15, 27  # A row is at most 409 points high.
 INSTRUCTION = (
     "Under Category, pick a suggestion or any category, or type a code. If unsure, pick a parent or leave it blank."
 )
@@ -29,12 +30,12 @@ def write_sheet(path: Path, model: Model, incidents: Sequence[Extracted]) -> Non
     with Workbook(content := BytesIO(), {"in_memory": True}) as book:
         sheet = _lay_out(book, header)
         for number, (incident, result, (text, *rest)) in enumerate(zip(incidents, results, parts, strict=True), 2):
-            lines = sum(len(line) // WIDTHS["Text"] + 1 for line in text.splitlines())
-            sheet.set_row(number, LINE_POINTS * min(max(lines, MIN_LINES), MAX_LINES))
             paths = [_path(candidate) for candidate in result.candidates] + [""] * len(SUGGESTIONS)
             scores = "\n".join(f"{candidate.path[-1].score:.2f}" for candidate in result.candidates)
             evidence = ", ".join(result.evidence)
-            _write_row(sheet, number, [incident.id, text, "", *paths[: len(SUGGESTIONS)], scores, evidence, *rest])
+            row = [incident.id, text, "", *paths[: len(SUGGESTIONS)], scores, evidence, *rest]
+            sheet.set_row(number, LINE_POINTS * min(max(map(_lines, row, WIDTHS.values())), MAX_LINES))
+            _write_row(sheet, number, row)
         column = header.index("Category")
         sheet.data_validation(2, column, len(incidents) + 1, column, _drop_down(book, model.taxonomy))
     with replacing(path) as scratch:
@@ -43,8 +44,9 @@ def write_sheet(path: Path, model: Model, incidents: Sequence[Extracted]) -> Non
 
 def _lay_out(book: Any, header: list[str]) -> Any:
     sheet = book.add_worksheet("Review")
-    text = {"text_wrap": True, "valign": "top", "num_format": "@"}  # As text, a typed 1.10 does not become 1.1.
-    plain, answer = book.add_format(text), book.add_format({**text, "bg_color": "#FFF6DF", "border": 4})
+    text = {"text_wrap": True, "valign": "top", "border": 1, "border_color": "#C8CDD4"}
+    plain = book.add_format(text)
+    answer = book.add_format({**text, "bg_color": "#FFF6DF", "num_format": "@"})  # So a typed 1.10 is not 1.1.
     for column, name in enumerate(header):
         sheet.set_column(column, column, WIDTHS.get(name, WIDTHS["Text"]), answer if name == "Category" else plain)
     sheet.set_row(0, None, book.add_format({"italic": True}))
@@ -71,6 +73,10 @@ def _write_row(sheet: Any, number: int, row: Sequence[str]) -> None:
             sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:])
         elif text:
             sheet.write_string(number, column, text)
+
+
+def _lines(text: str, width: int) -> int:
+    return sum(len(wrap(line, width)) or 1 for line in text[: width * MAX_LINES].splitlines())
 
 
 def _parts(text: str) -> list[str]:
