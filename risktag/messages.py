@@ -2,11 +2,23 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from xxhash import xxh3_64_hexdigest
 
 Status = Literal["labelled", "partial", "abstained", "corrected"]
 Reason = Literal["low_confidence", "off_topic", "no_usable_text"]
+
+DeadReason = Literal[
+    "not_utf8",
+    "not_json",
+    "binary_format",
+    "too_deep",
+    "too_large",
+    "no_id",
+    "no_text",
+    "unavailable_text",
+    "bad_correction",
+]
 
 
 class Incident(BaseModel):
@@ -39,6 +51,50 @@ class Source(BaseModel):
     offset: int
 
 
+class Correction(BaseModel):
+    """A person's category for an incident. Its Kafka key is the incident's id, and a tombstone withdraws it."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, str_max_length=10_000)
+
+    id: str
+    category: str = Field(min_length=1, description='A code, a unique name, or a path such as "Fraud > Cards".')
+    who: str = Field(min_length=1)
+    when: AwareDatetime
+    why: str | None = None
+    text_hash: str | None = Field(
+        None, description="Of the text that the person read. By default, of the first text that this is applied to."
+    )
+
+
+class Verdict(BaseModel):
+    """What the model said."""
+
+    status: Status
+    path: list[Step]
+    reason: Reason | None
+
+
+class AppliedCorrection(Correction):
+    """The correction behind a `corrected` result."""
+
+    text_changed: bool = Field(description="The incident's text is not the one that was corrected.")
+    category_missing: bool = Field(description="The model's taxonomy has no such category, so the path is empty.")
+    overruled: Verdict
+
+
+class DeadLetterHeaders(BaseModel):
+    """Why a record could not be used, and where it was. Each value is UTF-8 text."""
+
+    reason: DeadReason = Field(serialization_alias="risktag.reason")
+    error: str = Field(serialization_alias="risktag.error", description="A sentence that never quotes the record.")
+    topic: str = Field(serialization_alias="risktag.topic")
+    partition: str = Field(serialization_alias="risktag.partition")
+    offset: str = Field(serialization_alias="risktag.offset")
+    cut_from: str | None = Field(
+        None, serialization_alias="risktag.cut_from", description="The record's size in bytes, if it had to be cut."
+    )
+
+
 class Result(BaseModel):
     """What a model makes of one incident."""
 
@@ -52,6 +108,7 @@ class Result(BaseModel):
     text_hash: str = Field(description="XXH3-64 of the text as UTF-8, in hex.")
     source: Source | None = Field(None, description="Present on results from Kafka.")
     fields: dict[str, Any] = Field(default_factory=dict, description="The input fields named by --keep.")
+    correction: AppliedCorrection | None = Field(None, description="Present on corrected results.")
 
 
 def text_hash(text: str) -> str:

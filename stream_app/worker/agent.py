@@ -1,0 +1,131 @@
+"""The Faust agent: label a batch, publish it, and only then ack it."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+from aiokafka.errors import KafkaError
+from faust import StreamT
+
+from risktag.errors import RisktagError
+from risktag.fields import Fields
+from risktag.model import Model
+from stream_app.cluster import Cluster
+from stream_app.worker.changes import Changes
+from stream_app.worker.delivery import deliver
+from stream_app.worker.driver import App
+from stream_app.worker.feed import Batch
+from stream_app.worker.health import Health
+from stream_app.worker.metrics import Metrics
+from stream_app.worker.output import Message, Output, dead_letter
+from stream_app.worker.state import State
+
+WATCH_SECONDS = 1
+LAG_SECONDS = 3
+KAFKA_ANSWER_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: Path
+    cluster: Cluster
+    fields: Fields
+    flat: bool
+    redis: str | None
+    session_timeout: int
+    host: str
+    port: int
+
+
+def load_model(path: Path) -> Model:
+    model = Model.load(path)
+    model.label(["Warm up."])  # Compiling takes seconds, which a batch in flight does not have.
+    return model
+
+
+def needs_redis(topic: str) -> RisktagError:
+    return RisktagError(f'"{topic}" holds corrections, which a worker without state would overwrite. Add --redis.')
+
+
+class Worker:
+    def __init__(self, settings: Settings, model: Model, state: State | None, health: Health, metrics: Metrics) -> None:
+        self._settings, self._state, self._health, self._metrics = settings, state, health, metrics
+        self._topics = settings.cluster.topics
+        self._lag = 0
+        self._use(model)
+        self.app = App(settings.cluster, settings.session_timeout)
+        self.app.agent(self.app.batches(self._topics.incidents, self._topics.corrections), name="label")(self._label)
+
+    async def _label(self, batches: StreamT[Batch]) -> None:
+        async for batch in batches:
+            try:
+                await self._process(batch)
+            except Exception as error:
+                await self.app.crash(error)  # If it escaped, Faust's supervisor would restart the agent and go on.
+                return
+            batch.ack()  # Only now that the broker has every outcome.
+
+    async def _process(self, batch: Batch) -> None:
+        started, model, topics = monotonic(), self._model, self._topics
+        output = Output(model.taxonomy.depth if self._settings.flat else None)
+        changes = Changes()
+        changes.add_incidents(batch.of(topics.incidents), model, self._settings.fields, output)
+        changes.add_corrections(batch.of(topics.corrections))
+        dead = [dead_letter(record, error) for record, error in changes.rejected]
+
+        if self._state:
+
+            async def publish(messages: list[Message], topic: str = topics.labelled) -> None:
+                await deliver(self.app.kafka_producer, {topic: messages}, monotonic() + self._settings.session_timeout)
+
+            await self._state.settle([*changes.updates, *changes.amendments], model.taxonomy, output, publish)
+            await publish(dead, topics.dead)
+        elif changes.amendments:
+            raise needs_redis(topics.corrections)
+        else:
+            # With no state to put a late message right, one must never be sent after the partition may have moved.
+            labelled = [update.message for update in changes.updates]
+            await deliver(self.app.kafka_producer, {topics.labelled: labelled, topics.dead: dead}, batch.owned_until)
+
+        timestamps = (record.timestamp for records in batch.records.values() for record in records)
+        self._metrics.record(changes, model, timestamps, monotonic() - started)
+        self._health.progress()
+
+    async def reload(self) -> None:
+        """The batch in flight finishes with the model that it started with."""
+        try:
+            self._use(await asyncio.to_thread(load_model, self._settings.model))
+        except (RisktagError, OSError) as error:
+            self._metrics.load_failures.inc()
+            log.error("Keeping model %s. %s", self._model.id, error)
+
+    async def watch_progress(self) -> None:
+        """The watchdog: heartbeats would go on while the agent hangs."""
+        feed = self.app.feed
+        while True:
+            self._health.report("group", None if feed.joined else "Joining the consumer group.", quietly=True)
+            if not (feed.in_flight or self._lag):
+                self._health.progress()
+            await asyncio.sleep(WATCH_SECONDS if feed.joined else WATCH_SECONDS / 20)
+
+    async def watch_lag(self) -> None:
+        while True:
+            await asyncio.sleep(LAG_SECONDS)
+            try:
+                async with asyncio.timeout(KAFKA_ANSWER_SECONDS):
+                    lag = await self.app.feed.lag()
+            except (TimeoutError, KafkaError):
+                self._health.report("kafka", "Kafka does not answer.")
+            else:
+                self._health.report("kafka", None)
+                self._metrics.set_lag(lag)
+                self._lag = sum(lag.values())
+
+    def _use(self, model: Model) -> None:
+        self._model = model
+        self._metrics.use(model)
+        log.info("Using model %s.", model.id)

@@ -1,0 +1,92 @@
+"""A Faust app whose events are whole batches. Every use of Faust's private parts is in this file.
+
+Faust's own consumer costs hundreds of microseconds a record, acks records that it skips or whose agent fails, stalls
+its commits on gaps in offsets, and reads uncommitted transactions. Here a Feed reads and commits in its place.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import faust
+from aiokafka import AIOKafkaProducer
+from faust.app.base import BootStrategy
+from faust.transport.drivers import aiokafka as stock
+from faust.types import TP, ConsumerMessage, TopicT
+from mode import Service, ServiceT
+
+from stream_app.cluster import Cluster
+from stream_app.worker.feed import Batch, Feed
+
+PRODUCER_BATCH_BYTES = 512_000
+
+
+class Boot(BootStrategy):
+    def server(self) -> Iterable[ServiceT]:
+        """No web server, leader topic, reply topic or tables."""
+        return [self.app.producer, self.app.consumer, self.app.agents, self.app.topics]
+
+
+class Unparsed(faust.Schema[None, Batch]):
+    def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
+        """Faust would drop a record that it cannot decode."""
+        return message.value
+
+
+class App(faust.App):
+    BootStrategy = Boot
+
+    def __init__(self, cluster: Cluster, session_timeout: int) -> None:
+        # With the real environment, variables such as BROKER_URL would override these settings.
+        super().__init__("risktag", env={}, web_enabled=False)
+        self.cluster = cluster
+        self.feed = Feed(cluster, session_timeout)
+
+    def batches(self, *topics: str) -> TopicT:
+        return self.topic(*topics, schema=Unparsed(), acks=False)
+
+    @property
+    def kafka_producer(self) -> AIOKafkaProducer:
+        assert isinstance(self.producer, Producer)
+        return self.producer._ensure_producer()
+
+    async def on_first_start(self) -> None:
+        self.tables._tables_registered.set()  # type: ignore[attr-defined]  # In place of making a data folder.
+
+    def _new_transport(self) -> stock.Transport:
+        return Transport(self.conf.broker, self)
+
+
+class Consumer(stock.Consumer):
+    app: App
+
+    def _new_consumer_thread(self) -> Any:
+        return Service()  # The feed runs on the main loop, so a worker that hangs also stops its heartbeats.
+
+    async def subscribe(self, topics: Iterable[str]) -> None:
+        route = TP(self.app.cluster.topic, 0)  # Faust finds the agent by partition, and ours takes them all.
+        await self.app.topics.on_partitions_assigned({route})
+        self.app.flow_control.resume()
+
+        async def hand_over(batch: Any) -> None:
+            generation = self.app.consumer_generation_id
+            message = ConsumerMessage(*route, 0, 0.0, 0, None, None, batch, None, 0, 0, route, generation_id=generation)
+            await self.callback(message)
+
+        self.app.add_future(self.app.feed.run(topics, hand_over))
+
+    def assignment(self) -> set[TP]:
+        return set()  # So that Faust tracks, pauses and commits nothing.
+
+
+class Producer(stock.Producer):
+    app: App
+
+    def _settings_extra(self) -> Mapping[str, Any]:
+        # Not through Faust's credentials, which send the password in plain text unless they hold the TLS context.
+        reliable = {"acks": "all", "enable_idempotence": True, "max_batch_size": PRODUCER_BATCH_BYTES}
+        return self.app.cluster.client_options() | reliable
+
+
+class Transport(stock.Transport):
+    Consumer = Consumer
+    Producer = Producer

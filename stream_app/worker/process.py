@@ -1,0 +1,102 @@
+"""The worker as a process: checks before it starts, signals, and how it ends."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import threading
+from collections.abc import Callable
+from typing import NoReturn
+
+from aiokafka.errors import KafkaError
+
+from risktag.errors import RisktagError
+from stream_app import broker
+from stream_app.worker import logs
+from stream_app.worker.agent import Settings, Worker, load_model, needs_redis
+from stream_app.worker.health import Health, listen
+from stream_app.worker.metrics import Metrics
+from stream_app.worker.state import State
+from stream_app.worker.store import Store
+
+DRAIN_SECONDS = 20  # Well inside the 30 that Kubernetes allows by default.
+
+log = logging.getLogger(__name__)
+
+
+def run(settings: Settings) -> NoReturn:
+    logs.configure()
+    try:
+        asyncio.new_event_loop().run_until_complete(_serve(settings))
+    except RisktagError as error:
+        _exit(1, str(error))
+    except KafkaError as error:
+        _exit(1, broker.explain(error, settings.cluster))
+    except Exception:
+        _exit(1, "Stopping on an unexpected error. The batch in flight was not acked.", exc_info=True)
+    _exit(0, "Stopped.")
+
+
+async def _serve(settings: Settings) -> None:
+    loop = asyncio.get_running_loop()
+    stop, reload = asyncio.Event(), asyncio.Event()
+    signal.signal(signal.SIGHUP, lambda *_: loop.call_soon_threadsafe(reload.set))
+    _on_termination(lambda: _exit(0, "Stopped."))
+
+    health = Health(settings.session_timeout)
+    health.report("group", "Starting.", quietly=True)
+    metrics = Metrics(health)
+    state = _check_cluster(settings, health)
+    worker = Worker(settings, load_model(settings.model), state, health, metrics)
+    listen(settings.host, settings.port, health, metrics.registry)
+    gc.freeze()  # Each batch makes thousands of objects, and each collection would walk all the libraries' too.
+
+    async def reload_on_request() -> None:
+        while await reload.wait():
+            reload.clear()
+            await worker.reload()
+
+    async def drain_on_request() -> None:
+        await stop.wait()
+        health.report("stop", "Stopping.", quietly=True)
+        await app.feed.drain()
+
+    def request_stop() -> None:
+        # On a thread, so that it holds even when the event loop hangs.
+        threading.Timer(DRAIN_SECONDS, _exit, (1, "Could not drain in time. What is not acked will be redone.")).start()
+        loop.call_soon_threadsafe(stop.set)
+
+    app = worker.app
+    await app.start()
+    _on_termination(request_stop)
+    for task in worker.watch_progress(), worker.watch_lag(), reload_on_request(), *([state.watch()] if state else []):
+        app.add_future(task)
+    await app.wait(drain_on_request())
+    if app.crash_reason:
+        raise app.crash_reason
+
+
+def _check_cluster(settings: Settings, health: Health) -> State | None:
+    cluster = settings.cluster
+    store = Store(settings.redis, cluster.topics.labelled) if settings.redis else None
+    with broker.connect(cluster, api_version=(2, 3)) as admin:  # The newest that the demo's broker speaks.
+        broker.require_topics(admin, *cluster.topics)
+        if store is None:
+            if broker.holds_records(admin, cluster.topics.corrections):
+                raise needs_redis(cluster.topics.corrections)
+            return None
+        broker.require_kept_for_ever(admin, cluster.topics.labelled, cluster.topics.corrections)
+        # Since the group's last worker stopped, others may have run with no Redis or with another one.
+        return State(store, cluster, health, distrust=broker.group_is_empty(admin, cluster.group))
+
+
+def _on_termination(action: Callable[[], None]) -> None:
+    for number in signal.SIGTERM, signal.SIGINT:
+        signal.signal(number, lambda *_: action())
+
+
+def _exit(code: int, message: str, exc_info: bool = False) -> NoReturn:
+    """At once: a clean stop would send messages that have missed their deadline, and hangs if the broker is down."""
+    log.log(logging.ERROR if code else logging.INFO, message, exc_info=exc_info)
+    os._exit(code)

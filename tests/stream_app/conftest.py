@@ -1,0 +1,36 @@
+import os
+
+import pytest
+from redis import Redis as RedisClient
+
+from tests.services.process import MissingProgramError
+from tests.services.rig import Rig
+from tests.services.secured import SecuredKafka
+from tests.services.servers import Redis
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A test whose program is missing is skipped, with how to get it. In CI it fails."""
+    if call.excinfo and call.excinfo.errisinstance(MissingProgramError) and not os.environ.get("CI"):
+        advice = str(call.excinfo.value)
+        call.excinfo = pytest.CallInfo.from_call(lambda: pytest.skip(advice), call.when).excinfo
+    return (yield)
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    with SecuredKafka(tmp_path_factory.mktemp("kafka")) as server:
+        yield server
+
+
+@pytest.fixture
+def redis(tmp_path):
+    with Redis(tmp_path) as server, RedisClient.from_url(server.url, decode_responses=True) as server.client:
+        yield server
+
+
+@pytest.fixture
+def rig(kafka, tmp_path, model_path):
+    with Rig(kafka, tmp_path, model_path) as rig:
+        yield rig

@@ -1,0 +1,84 @@
+"""`topics create`, `send`, `correct`, `replay-dead` and `demo`, run as a user runs them."""
+
+import os
+import subprocess
+import sys
+
+from openpyxl import load_workbook
+
+from risktag.files import SAMPLE
+from risktag.messages import text_hash
+from tests.services.rig import RISKTAG
+
+TEXT = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."
+
+
+def test_help_imports_nothing_heavy():
+    done = subprocess.run([sys.executable, "-X", "importtime", *RISKTAG[1:], "--help"], capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "replay-dead" in done.stdout and "typer" in imported
+    assert not imported & {"numpy", "numba", "pydantic", "faust", "kafka", "redis", "sklearn", "pyarrow"}
+
+
+def test_demo_labels_the_sample_with_no_services(tmp_path, sample_texts):
+    environment = os.environ | {"RISKTAG_TOPIC": "ignored", "COLUMNS": "300"}
+    done = subprocess.run(
+        [*RISKTAG, "demo"], capture_output=True, text=True, cwd=tmp_path, env=environment, timeout=600
+    )
+    assert done.returncode == 0, done.stderr
+    assert f"of {len(sample_texts)} incidents" in done.stdout and sample_texts[0][:40] in done.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_topics_are_created_once_and_expiring_ones_are_refused_with_redis(rig, redis):
+    name = f"{rig.cluster.topic}-new"
+    done = rig.run("topics", "create", "--topic", name, "--dead-topic", rig.topics.dead, "--partitions", 2)
+    assert done.stdout.count("created") == 3 and f"{rig.topics.dead}: already there" in done.stdout
+    assert len(rig.producer.list_topics().topics[f"{name}.labelled"].partitions) == 2
+
+    refused = rig.run("serve", "--model", rig.model, "--redis", redis.url, "--corrections-topic", name)
+    assert refused.returncode == 1 and "cleanup.policy" in refused.stderr
+
+
+def test_a_filled_review_sheet_becomes_corrections(rig, redis, tmp_path):
+    sheet = tmp_path / "review.xlsx"
+    assert rig.run("send", SAMPLE).returncode == 0
+    worker = rig.worker("--redis", redis.url)
+    subprocess.run([*RISKTAG, "review", rig.model, SAMPLE, "--out", sheet, "-n", "5"], check=True, capture_output=True)
+    book = load_workbook(sheet)
+    header, first, *_ = book.worksheets[0].iter_rows(min_row=2)
+    cells = {name.value.casefold(): cell for name, cell in zip(header, first, strict=True) if name.value}
+    cells["category"].value = "Damage to physical assets"
+    book.save(sheet)
+
+    done = rig.run("correct", sheet, "--who", "analyst", "--why", "Second look")
+    assert "Sent 1 corrections" in done.stdout, done.stderr
+    result = rig.settle(worker)[cells["id"].value]
+    assert (result["status"], result["path"][0]["code"]) == ("corrected", "ET5")
+    assert result["correction"]["why"] == "Second look" and not result["correction"]["text_changed"]
+
+
+def test_a_sheet_with_a_mistake_sends_nothing(rig, tmp_path):
+    (tmp_path / "sheet.csv").write_text("id,label\n1,ET5\n2,Typo\n")
+    done = rig.run("correct", tmp_path / "sheet.csv", "--model", rig.model)
+    assert done.returncode == 1 and "row 3" in done.stderr and "Traceback" not in done.stderr
+    assert rig.read(rig.topics.corrections) == []
+
+
+def test_dead_letters_are_replayed_once_and_never_over_a_later_update(rig):
+    rig.send("plain", {"body": TEXT}, headers={"traceparent": b"trace"})
+    rig.send("cut", {"body": TEXT, "attachment": "x" * 2_000_000})
+    rig.send("updated", {"body": "A flood closed the branch."})
+    rig.send("updated", {"text": TEXT})
+    worker = rig.worker()
+    rig.settle(worker)
+    worker.stop()
+
+    done = rig.run("replay-dead")
+    assert "2 sent again" in done.stdout and "1 left out because a later" in done.stdout, done.stderr
+    results = rig.settle(rig.worker("--text-field", "body"))
+    assert {id: result["text_hash"] for id, result in results.items()} == dict.fromkeys(
+        ["plain", "cut", "updated"], text_hash(TEXT)
+    )
+    assert [m.headers() for m in rig.read(rig.topics.labelled) if m.key() == b"plain"] == [[("traceparent", b"trace")]]
+    assert rig.run("replay-dead").stdout.startswith("0 dead letters")
