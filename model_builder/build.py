@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from model_builder import paper
+from model_builder import default, paper
 from model_builder.cache import digest
+from model_builder.enrichment import load_resources
 from model_builder.freezing import freeze, library_versions
-from model_builder.settings import BuildSettings, EnrichmentSettings, Resources
+from model_builder.settings import BuildSettings, Resources
 from risktag.errors import InputError
 from risktag.manifest import Manifest
 from risktag.messages import text_hash
@@ -23,25 +24,22 @@ def build(
     resources: Resources = Resources(),
 ) -> Model:
     """`labels` are pairs of a text and the index of its category, which may be a parent."""
+    if labels and settings.method == "paper":
+        raise InputError("The paper's method cannot use labels. Leave out --labels, or use the default method.")
+    settings = settings.for_method(resources)
+    inputs = {"taxonomy": digest(map(repr, taxonomy)), "corpus": digest(corpus), "labels": digest(labels)}
+    inputs |= load_resources(settings.enrichment, resources)
     if settings.method == "paper":
-        if labels:
-            raise InputError("The paper's method cannot use labels. Leave out --labels, or use the default method.")
         learnt = paper.learn(taxonomy, corpus, settings, resources)
     else:
-        plain = EnrichmentSettings(wordnet=False, generic_vectors=False, corpus_vectors=False)
-        learnt = paper.learn(taxonomy, corpus, settings.model_copy(update={"enrichment": plain}), resources)
+        learnt = default.learn(taxonomy, corpus, labels, settings, resources)
     manifest = Manifest(
         method=settings.method,
         settings=settings.model_dump(mode="json", exclude={"method", "seed"}),
         seed=settings.seed,
         calibrated=learnt.calibrated,
         corpus_size=len(corpus),
-        inputs={
-            "taxonomy": digest(map(repr, taxonomy)),
-            "corpus": digest(corpus),
-            "labels": digest(labels),
-            **learnt.resources,
-        },
+        inputs=inputs | learnt.resources,
         libraries=library_versions(),
         labelled_texts=sorted({text_hash(text) for text, _ in labels}),
     )

@@ -37,11 +37,6 @@ def texts_with_each_term(counts: csr_array) -> Floats:
     return np.bincount(counts.indices, minlength=counts.shape[1]).astype(np.float32)
 
 
-def fit_idf(counts: csr_array) -> Floats:
-    idf: Floats = np.log((1 + counts.shape[0]) / (1 + texts_with_each_term(counts))) + 1
-    return idf
-
-
 def weigh(counts: csr_array, idf: Floats) -> csr_array:
     """TF-IDF rows of unit length, as the scorer makes them."""
     weighted = csr_array((damp(counts.data) * idf[counts.indices], counts.indices, counts.indptr), counts.shape)

@@ -1,19 +1,21 @@
 """Each leaf's dictionary: the terms that speak for it, and where they came from."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, lil_array
 
-from model_builder.corpus import count_terms, fit_idf, texts_with_each_term, weigh
+from model_builder.corpus import count_terms, texts_with_each_term, weigh
 from risktag.cleaner import Cleaner
 from risktag.parts import Entry
 from risktag.scorer import Floats
 
 SEED_ORIGINS = ("name", "keyword", "description")
+IMAGINED_TEXTS, IMAGINED_LENGTH = 100, 100
+ZIPF_OFFSET = 100
 
 Dictionary = list[Entry]  # A term comes once for each time that it was proposed.
 Step = Callable[[Dictionary], Dictionary]  # Gives the entries to add to a dictionary.
@@ -25,8 +27,9 @@ class CleanCorpus:
 
     texts: Sequence[str]
     cleaner: Cleaner
-    words: Collection[str]
+    words: Counter[str]  # How many texts have each.
     spellings: Mapping[str, str]  # The usual word for each term.
+    general_words: Sequence[str]  # Of English, most frequent first.
 
     @cached_property
     def counts(self) -> csr_array:
@@ -34,7 +37,17 @@ class CleanCorpus:
 
     @cached_property
     def idf(self) -> Floats:
-        return fit_idf(self.counts)
+        """Some imagined general texts are counted too, so that rare words weigh more even with no corpus."""
+        imagined = IMAGINED_TEXTS if self.general_words else 0
+        texts = texts_with_each_term(self.counts) + imagined * np.minimum(IMAGINED_LENGTH * self.general_shares, 1)
+        return np.asarray(np.log((1 + len(self.texts) + imagined) / (1 + texts)) + 1, np.float32)
+
+    @cached_property
+    def general_shares(self) -> Floats:
+        """Each term's share of general English, by Zipf's law."""
+        by_rank = 1 / (np.arange(len(self.general_words) + 1) + ZIPF_OFFSET)
+        shares = np.maximum(by_rank[:-1] @ count_terms(self.cleaner, self.general_words), by_rank[-1] / 2)
+        return np.asarray(shares / shares.sum(), np.float32)
 
     @cached_property
     def weighted(self) -> csr_array:
@@ -47,6 +60,13 @@ class CleanCorpus:
     @cached_property
     def present(self) -> set[str]:
         return {self.cleaner.vocabulary[i] for i in np.flatnonzero(texts_with_each_term(self.counts))}
+
+    def weigh(self, texts: Sequence[str]) -> csr_array:
+        return weigh(count_terms(self.cleaner, texts), self.idf)
+
+    def leading_terms(self, keywords: Iterable[str]) -> list[int]:
+        """One term for each keyword. That of a phrase is the whole phrase."""
+        return [int(terms[0]) for terms in map(self.cleaner.term_ids, keywords) if len(terms)]
 
     def entries(self, words: Iterable[str], origin: str) -> list[Entry]:
         """The entries for those of the words that the corpus has."""

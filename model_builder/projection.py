@@ -27,6 +27,8 @@ def fit_projection(weighted: csr_array, settings: ProjectionSettings, seed: int)
 
 
 def fit_lsa(weighted: csr_array, dimensions: int, seed: int) -> Floats:
+    if not weighted.nnz:
+        return np.zeros((weighted.shape[1], 1), np.float32)
     size = max(1, min(dimensions, weighted.shape[0] // TEXTS_FOR_A_DIMENSION, weighted.shape[1]))
     topics: Floats = randomized_svd(weighted, size, n_iter=3, random_state=seed)[2]
     return np.ascontiguousarray(topics.T)

@@ -58,6 +58,24 @@ class BuildSettings(Settings):
     enrichment: EnrichmentSettings = EnrichmentSettings()
     projection: ProjectionSettings = ProjectionSettings()
 
+    def for_method(self, resources: Resources) -> Self:
+        """The defaults above are the paper's. The default method does better with fewer cuts and less enrichment."""
+        if self.method == "paper":
+            return self
+        cleaning = {"library_stop_words": False, "max_text_share": 1.0}
+        enrichment = {
+            "wordnet": bool(resources.wordnet),
+            "generic_vectors": bool(resources.vectors),
+            "corpus_vectors": False,
+            "representative_texts": False,
+        }
+        return self.model_copy(
+            update={
+                "cleaning": CleaningSettings(**cleaning | self.cleaning.model_dump(exclude_unset=True)),
+                "enrichment": EnrichmentSettings(**enrichment | self.enrichment.model_dump(exclude_unset=True)),
+            }
+        )
+
     @classmethod
     def read(cls, path: Path) -> Self:
         try:

@@ -10,6 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from risktag.cleaner import FormTable, clean, room_for_terms
+from risktag.focus import focus
 from risktag.taxonomy import Taxonomy
 from risktag.tokenizer import room_for_words
 
@@ -24,7 +25,8 @@ Ints = NDArray[np.int32]
 class Weights(NamedTuple):
     """What a build learns.
 
-    A leaf's logit is its bias, plus its category vector times the text's projection, over the text's length.
+    A leaf's logit is its bias plus its category vector times the text's unit projection. Where the categories
+    are folded into the projection, a column for each leaf, it is the text's TF-IDF vector that has unit length.
     """
 
     idf: Floats  # By term.
@@ -36,10 +38,8 @@ class Weights(NamedTuple):
 
 
 class Rules(NamedTuple):
-    cosine: bool  # The text's length is taken after the projection, and not before.
     min_score: float  # A path stops above the first category that scores less.
-    min_topicality: float
-    unknown_topicality: float
+    unknown_topicality: float  # That of a word which the model does not know.
 
 
 class Tree(NamedTuple):
@@ -102,6 +102,7 @@ def score(
     )
     words = room_for_words(longest)
     found = room_for_terms(words)
+    leads = np.empty(len(found.terms), np.float32)
     counts = np.zeros(len(weights.idf), np.uint32)
     room = min(len(counts), len(found.terms)) + 1
     bag = Bag(np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32))
@@ -113,8 +114,10 @@ def score(
     for text in range(count):
         word_count, unknown, term_count = clean(codes[bounds[text] : bounds[text + 1]], table, words, found)
         out.words[text, 0], out.words[text, 1] = word_count, unknown
-        size, topicality = _fill_bag(found.terms[:term_count], weights, counts, bag)
-        if not _compare(bag, size, weights, rules.cosine, projected, logits):
+        penalty = np.float32(unknown * rules.unknown_topicality / max(term_count, 1))
+        on_topic = focus(found.terms[:term_count], weights.topicality, penalty, leads)
+        size = _fill_bag(found.terms[:term_count], leads, weights.idf, counts, bag)
+        if not _compare(bag, size, weights, projected, logits):
             continue
         _sum_up(logits, tree, probabilities)
         if keep_probabilities:
@@ -125,8 +128,7 @@ def score(
             for level in range(tree.depths[best[rank]]):
                 out.scores[text, rank, level] = probabilities[tree.paths[best[rank], level]]
                 out.levels[text] += rank == 0 and out.scores[text, rank, level] >= rules.min_score
-        topicality += unknown * rules.unknown_topicality
-        if topicality < rules.min_topicality * (term_count + unknown):
+        if not on_topic:
             out.off_topic[text], out.levels[text] = True, 0
 
         _attribute(bag, size, weights, best[0])
@@ -140,20 +142,20 @@ def score(
 
 
 @njit(cache=True, nogil=True)
-def _fill_bag(terms: NDArray[np.uint32], weights: Weights, counts: NDArray[np.uint32], bag: Bag) -> tuple[int, float]:
-    """Returns the number of distinct terms, and the sum of topicality. Leaves `counts` at zero again."""
-    size, topicality = np.uint64(0), 0.0
+def _fill_bag(terms: NDArray[np.uint32], leads: Floats, idf: Floats, counts: NDArray[np.uint32], bag: Bag) -> int:
+    """Weighs the terms that are in focus, and returns how many differ. Leaves `counts` at zero again."""
+    size = np.uint64(0)
     for place in range(len(terms)):
-        term = terms[place]
-        bag.terms[size], bag.places[size] = term, place
-        size += np.uint64(counts[term] == 0)
-        counts[term] += 1
+        if leads[place] >= 0:
+            term = terms[place]
+            bag.terms[size], bag.places[size] = term, place
+            size += np.uint64(counts[term] == 0)
+            counts[term] += 1
     for i in range(size):
         term = bag.terms[i]
-        bag.values[i] = damp(np.float32(counts[term])) * weights.idf[term]
-        topicality += counts[term] * weights.topicality[term]
+        bag.values[i] = damp(np.float32(counts[term])) * idf[term]
         counts[term] = 0
-    return np.int64(size), topicality  # type: ignore[return-value]
+    return np.int64(size)  # type: ignore[return-value]
 
 
 @njit(cache=True, nogil=True)
@@ -163,7 +165,7 @@ def damp(count: Floats) -> Floats:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _compare(bag: Bag, size: int, weights: Weights, cosine: bool, projected: Floats, logits: Floats) -> bool:
+def _compare(bag: Bag, size: int, weights: Weights, projected: Floats, logits: Floats) -> bool:
     """Fills `logits`, unless the text has nothing to project."""
     projection, categories = weights.projection, weights.categories
     projected[:] = 0
@@ -174,7 +176,7 @@ def _compare(bag: Bag, size: int, weights: Weights, cosine: bool, projected: Flo
         step = bag.values[i] * weights.scales[term]
         for column in range(len(projected)):
             projected[column] += step * np.float32(projection[term, column])
-    if cosine:
+    if len(categories):
         square = np.float32(0)
         for column in range(len(projected)):
             square += projected[column] * projected[column]

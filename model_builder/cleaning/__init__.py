@@ -33,7 +33,7 @@ def fit_cleaner(corpus: Sequence[str], taxonomy: Taxonomy, settings: CleaningSet
 
 
 def clean_corpus(
-    texts: Sequence[str], taxonomy: Taxonomy, settings: CleaningSettings, general_words: Iterable[str] = ()
+    texts: Sequence[str], taxonomy: Taxonomy, settings: CleaningSettings, general_words: Sequence[str] = ()
 ) -> CleanCorpus:
     """`general_words` become terms even if the corpus lacks them."""
     counts = count_words(texts)
@@ -42,7 +42,8 @@ def clean_corpus(
     usual_last = sorted(forms, key=lambda form: (counts[form], general.get(form, -len(general)), -len(form)))
     spellings = {stem(form): form for form in usual_last if forms[form]}
     cleaner = Cleaner.from_forms(forms, capitals_only)
-    return CleanCorpus(texts, cleaner, counts, {term: spellings.get(term, term) for term in cleaner.vocabulary})
+    spellings = {term: spellings.get(term, term) for term in cleaner.vocabulary}
+    return CleanCorpus(texts, cleaner, counts, spellings, general_words)
 
 
 def _fit_forms(

@@ -1,5 +1,6 @@
 """Grows each leaf's dictionary from the analyst's words. Each step can be switched off."""
 
+from model_builder.cache import digest
 from model_builder.dictionaries import CleanCorpus, Dictionary, Step
 from model_builder.enrichment.corpus_vectors import corpus_neighbours
 from model_builder.enrichment.generic_vectors import generic_neighbours, load_vectors
@@ -8,9 +9,22 @@ from model_builder.enrichment.seeds import seed
 from model_builder.enrichment.variants import spelling_variants
 from model_builder.enrichment.wordnet import load_wordnet, synonyms
 from model_builder.progress import track
-from model_builder.settings import BuildSettings, Resources
+from model_builder.settings import BuildSettings, EnrichmentSettings, Resources
+from risktag.files import file_hash
 from risktag.scorer import Floats
 from risktag.taxonomy import Taxonomy
+
+
+def load_resources(on: EnrichmentSettings, resources: Resources) -> dict[str, str]:
+    """Call it first, so that a missing one stops the build before any slow work. Returns their hashes."""
+    hashes = {}
+    if on.wordnet:
+        with load_wordnet(resources.wordnet).open("data.noun") as nouns:
+            hashes["wordnet"] = digest([nouns.read()])
+    if on.generic_vectors:
+        load_vectors(resources.vectors)
+        hashes["vectors"] = file_hash(str(resources.vectors))
+    return hashes
 
 
 def enrich(

@@ -1,0 +1,96 @@
+"""The default method: a teacher labels the corpus while building, and a linear student over terms is what ships."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from model_builder.cleaning import clean_corpus
+from model_builder.default import calibration
+from model_builder.default.categories import Categories
+from model_builder.default.encoder import Encoder
+from model_builder.default.linear import Linear
+from model_builder.default.meanings import embed_terms, embed_texts
+from model_builder.default.priors import evenness, log_priors
+from model_builder.default.student import Student
+from model_builder.default.teacher import Teacher
+from model_builder.default.topicality import UNKNOWN_TOPICALITY, fit_topicality
+from model_builder.default.views import make_views
+from model_builder.freezing import Learnt, make_weights
+from model_builder.paper import fit_dictionaries, place_categories
+from model_builder.projection import fit_lsa
+from model_builder.settings import BuildSettings, Resources
+from risktag.scorer import Rules
+from risktag.taxonomy import Taxonomy
+
+MAX_TEXTS, MAX_CHARACTERS, MAX_PROBABILITIES = 20_000, 50_000_000, 30_000_000
+MIN_TEXTS_TO_TEACH = 30
+LSA_DIMENSIONS = 200
+
+
+def learn(
+    taxonomy: Taxonomy,
+    texts: Sequence[str],
+    labels: Sequence[tuple[str, int]],
+    settings: BuildSettings,
+    resources: Resources,
+) -> Learnt:
+    encoder = Encoder(resources.encoder)
+    categories = Categories(taxonomy, encoder)
+    sample = _sample(texts, len(taxonomy.leaves), settings.seed)
+    extra = sorted({text for text, _ in labels} - set(sample))
+    corpus = clean_corpus([*sample, *extra], taxonomy, settings.cleaning, encoder.words)
+    meanings = embed_terms(encoder, corpus, taxonomy)
+    projection = fit_lsa(corpus.weighted, settings.projection.dimensions or LSA_DIMENSIONS, settings.seed)
+    dictionaries = fit_dictionaries(taxonomy, corpus, projection, settings, resources)
+
+    teacher = None
+    if len(corpus.texts) >= MIN_TEXTS_TO_TEACH:
+        # Apart, so that the corpus stays in the cache when the labels change.
+        embedded = np.vstack(
+            [embed_texts(encoder, part, corpus, meanings, settings.seed) for part in (sample, extra) if part]
+        )
+        placed = place_categories(taxonomy, dictionaries, corpus, projection)
+        views = make_views(embedded, corpus.weighted @ projection, placed, categories)
+        priors = log_priors(embedded, corpus, meanings, categories)
+        teacher = Teacher(categories, views, corpus.weighted, priors, evenness(embedded, categories))
+    linear, calibrated = _train(teacher, Student(categories, corpus, meanings, settings.seed), labels)
+
+    topicality = fit_topicality(corpus, meanings, categories)
+    folded = np.empty((0, len(taxonomy.leaves)), np.float32)
+    weights = make_weights(corpus.idf, topicality, linear.weights, folded, linear.bias)
+    rules = Rules(settings.min_score, UNKNOWN_TOPICALITY)
+    return Learnt(corpus, dictionaries, weights, rules, {"encoder": encoder.hash}, calibrated)
+
+
+def _sample(texts: Sequence[str], leaves: int, seed: int) -> list[str]:
+    """A random part of a very large corpus, which keeps the time and memory of a build bounded."""
+    texts = [text for text in texts if text.strip()]
+    order = np.random.default_rng(seed).permutation(len(texts))[: min(MAX_TEXTS, MAX_PROBABILITIES // leaves)]
+    fitting = order[np.cumsum([len(texts[place]) for place in order]) <= MAX_CHARACTERS]
+    return [texts[place] for place in sorted(fitting)]
+
+
+def _train(teacher: Teacher | None, student: Student, labels: Sequence[tuple[str, int]]) -> tuple[Linear, bool]:
+    """The student, and whether there were enough labels to calibrate it."""
+    corpus, categories = student.corpus, student.categories
+    row_of = {text: row for row, text in enumerate(corpus.texts)}
+    rows = np.array([row_of[text] for text, _ in labels], int)
+    allowed = categories.leaves_under([category for _, category in labels])
+
+    def fit(used: list[int]) -> Linear:
+        labelled = rows[used].tolist()
+        if teacher is None:
+            shares = allowed[used] / allowed[used].sum(axis=1, keepdims=True)
+            return student.learn(corpus.weighted[labelled], shares, [])
+        return student.learn(corpus.weighted, teacher.teach(labelled, allowed[used]), labelled)
+
+    linear = fit(list(range(len(labels))))
+    if len(labels) < calibration.MIN_LABELS:
+        return linear, False
+    logits = calibration.cross_validate(
+        lambda used, held: fit(used)(corpus.weighted[rows[held]]), len(labels), student.seed
+    )
+    paths = [categories.taxonomy.lineages[category] for _, category in labels]
+    levels = [categories.leaves_under([path[0] for path in paths]), allowed]
+    scale = np.float32(calibration.fit_scale(logits, levels))
+    return Linear(scale * linear.weights, scale * linear.bias), True

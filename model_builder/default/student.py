@@ -1,0 +1,41 @@
+"""The linear model that ships: fitted to the teacher's probabilities, the labels and the analyst's own words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from model_builder.default.categories import Categories
+from model_builder.default.linear import Linear, Schedule, fit_linear, softmax
+from model_builder.dictionaries import CleanCorpus
+from risktag.scorer import Floats
+
+SCHEDULE = Schedule(epochs=6, own_rate=1.0, shared_rate=0.5)
+LABEL_REPEATS = 2
+
+
+@dataclass(frozen=True)
+class Student:
+    categories: Categories
+    corpus: CleanCorpus
+    meanings: Floats
+    seed: int
+
+    def learn(self, texts: csr_array, probabilities: Floats, labelled: list[int]) -> Linear:
+        examples, owners = zip(*self.categories.examples, strict=True)
+        covered = self.categories.leaves_under(list(owners))
+        rows = [*range(texts.shape[0]), *labelled * (LABEL_REPEATS - 1)]
+        inputs = vstack([texts[rows], self.corpus.weigh(examples)], format="csr")
+        targets = np.vstack([probabilities[rows], covered / covered.sum(axis=1, keepdims=True)])
+        weights, bias = fit_linear(inputs, self.meanings, targets, softmax, SCHEDULE, self.seed)
+        # This changes no score. It makes a weight mean "against the other leaves", which evidence relies on.
+        weights -= (weights @ targets.mean(axis=0))[:, None]
+        self._push_away(weights)
+        return Linear(weights, bias)
+
+    def _push_away(self, weights: Floats) -> None:
+        """A not-keyword weighs against its category as much as the strongest term weighs for any."""
+        strongest = weights.max()
+        for index, category in enumerate(self.categories.taxonomy):
+            for term in self.corpus.leading_terms(category.not_keywords):
+                weights[term, self.categories.leaves_under([index])[0] > 0] = -strongest

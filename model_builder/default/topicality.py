@@ -1,0 +1,41 @@
+"""How much likelier each term is in an incident than in general English.
+
+The corpus is only part of the estimate. The rest comes from the taxonomy, so that a kind of incident
+which the corpus lacks is still on topic.
+"""
+
+import numpy as np
+
+from model_builder.corpus import texts_with_each_term
+from model_builder.default.categories import Categories
+from model_builder.dictionaries import CleanCorpus
+from model_builder.projection import unit
+from risktag.scorer import Floats
+
+# Of an incident's terms, the shares drawn from the corpus, from the taxonomy's words, and from words near them in
+# meaning. The rest are general English.
+CORPUS_SHARE, TAXONOMY_SHARE, NEAR_SHARE = 0.5, 0.1, 0.3
+HALF_TRUSTED_TEXTS = 100
+NEAR_SHARPNESS, NEAREST = 20, 0.35
+MAX_TOPICALITY = 3  # One word cannot make a text on topic.
+UNKNOWN_TOPICALITY = -0.5
+
+
+def fit_topicality(corpus: CleanCorpus, meanings: Floats, categories: Categories) -> Floats:
+    general = corpus.general_shares
+    descriptions = corpus.weigh([". ".join([c.name, c.description, *c.keywords]) for c in categories.taxonomy])
+    nearness = (meanings @ unit(categories.paths - categories.encoder.word_vectors.mean(axis=0)).T).max(axis=1)
+    trust = len(corpus.texts) / (len(corpus.texts) + HALF_TRUSTED_TEXTS)
+    sources = [
+        (CORPUS_SHARE * trust, texts_with_each_term(corpus.counts)),
+        (TAXONOMY_SHARE, np.sqrt(texts_with_each_term(descriptions))),
+        (NEAR_SHARE, general * np.exp(NEAR_SHARPNESS * np.minimum(nearness, NEAREST))),
+    ]
+    ratio = 1 + sum(share * (_normalised(counts) / general - 1) for share, counts in sources)
+    topicality: Floats = np.minimum(np.log(ratio), MAX_TOPICALITY)
+    return topicality
+
+
+def _normalised(counts: Floats) -> Floats:
+    shares: Floats = (counts / (counts.sum() or 1)).astype(np.float32)
+    return shares
