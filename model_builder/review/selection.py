@@ -38,13 +38,14 @@ def choose(model: Model, incidents: Iterable[Extracted], count: int, seed: int) 
 
 def _typical(model: Model, texts: Sequence[str], count: int, seed: int) -> list[int]:
     from sklearn.cluster import KMeans
+    from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
 
-    from model_builder.corpus import count_terms, fit_idf, weigh
+    from model_builder.corpus import count_terms
 
-    counts = count_terms(model.cleaner, texts)
-    left, sizes, _ = randomized_svd(weigh(counts, fit_idf(counts)), DIMENSIONS, n_iter=3, random_state=seed)
+    weighted = TfidfTransformer(sublinear_tf=True).fit_transform(count_terms(model.cleaner, texts))
+    left, sizes, _ = randomized_svd(weighted, DIMENSIONS, n_iter=3, random_state=seed)
     places = np.hstack([normalize(left * sizes), np.sqrt(model.probabilities(texts)[:, model.taxonomy.leaves])])
     groups = KMeans(count, random_state=seed).fit(places)
     distances = np.linalg.norm(places - groups.cluster_centers_[groups.labels_], axis=1)
