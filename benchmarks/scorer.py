@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import workload
 from risktag import Model
 
-WORDS_IN_RUN = 400_000
+WORDS_IN_RUN = 1_750_000
 ROUNDS = 7
 
 
@@ -38,14 +38,15 @@ def one_by_one(classify, texts):
 
 
 def race(ours, peer, texts):
-    """Microseconds a text for each: the best of several rounds, taken in turns."""
-    best = [np.inf, np.inf]
-    for _ in range(ROUNDS):
+    """Microseconds a text for each: the median of rounds taken in turns, each on other texts."""
+    times = np.empty((ROUNDS, 2))
+    for turn in range(ROUNDS):
+        batch = texts[turn::ROUNDS]
         for side, run in enumerate((ours, peer)):
             start = time.process_time()
-            run(texts)
-            best[side] = min(best[side], (time.process_time() - start) / len(texts) * 1e6)
-    return best
+            run(batch)
+            times[turn, side] = (time.process_time() - start) / len(batch) * 1e6
+    return np.median(times, axis=0)
 
 
 def main():
@@ -55,7 +56,7 @@ def main():
     rows = {
         "Scorer | fastText `predict`": (model.score, predict, None),
         "`classify`, batch | scikit-learn": (model.classify, peer, None),
-        "`classify`, one text | scikit-learn": (partial(one_by_one, model.classify), partial(one_by_one, peer), 500),
+        "`classify`, one text | scikit-learn": (partial(one_by_one, model.classify), partial(one_by_one, peer), 3_500),
     }
     print("| Path | Peer | Words | risktag µs | Peer µs | Ratio |\n|---|---|---|---|---|---|")
     for name, (ours, theirs, most) in rows.items():

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from risktag.compiling import compiled, kernel
 from risktag.tokenizer import Alphabet, Words, encode, find_words, make_alphabet, room_for_words, scan
 
 MAX_TERMS_IN_FORM = 15
@@ -71,13 +71,13 @@ class Cleaner:
         return [self.vocabulary[term] for term in self.term_ids(text).tolist()]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def room_for_terms(words: Words) -> Found:
     size = len(words.hashes) * MAX_TERMS_IN_FORM  # Pages that are never written cost nothing.
     return Found(np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint32))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def clean(codes: NDArray[np.uint32], table: FormTable, words: Words, found: Found) -> tuple[int, int, int]:
     """Fills `words` and `found` from one text. Returns the numbers of words, unknown words and terms."""
     alphabet, slots, form_terms = table
@@ -106,7 +106,7 @@ def clean(codes: NDArray[np.uint32], table: FormTable, words: Words, found: Foun
     return word_count, unknown, term_count
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _stands_out_in_capitals(codes: NDArray[np.uint32], words: Words, word: int, word_count: int) -> bool:
     """True of "IT" in "an IT outage", but not in "IT WAS DOWN"."""
     if _has_lower_case(codes[words.starts[word] : words.ends[word]]):
@@ -115,7 +115,7 @@ def _stands_out_in_capitals(codes: NDArray[np.uint32], words: Words, word: int, 
     return word_count == 1 or _has_lower_case(around)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _has_lower_case(codes: NDArray[np.uint32]) -> bool:
     for code in codes:  # noqa: SIM110 (Numba has no generator expressions)
         if ord("a") <= code <= ord("z"):
@@ -123,12 +123,12 @@ def _has_lower_case(codes: NDArray[np.uint32]) -> bool:
     return False
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel
 def _extend(phrase: np.uint64, word: np.uint64) -> np.uint64:
     return phrase * _MIXER + word
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel
 def _find_slot(slots: NDArray[np.uint64], key: np.uint64) -> np.uint64:
     """The slot that holds the key, or else the empty one where it belongs."""
     mask = np.uint64(len(slots) - 1)
@@ -138,7 +138,7 @@ def _find_slot(slots: NDArray[np.uint64], key: np.uint64) -> np.uint64:
     return slot
 
 
-@njit(cache=True)
+@compiled
 def _fill_slots(entries: NDArray[np.uint64], size: int) -> NDArray[np.uint64]:
     slots = np.zeros((size, 2), np.uint64)
     for key, entry in entries:
@@ -147,7 +147,7 @@ def _fill_slots(entries: NDArray[np.uint64], size: int) -> NDArray[np.uint64]:
     return slots
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _term_ids(codes: NDArray[np.uint32], table: FormTable) -> NDArray[np.uint32]:
     words = room_for_words(len(codes))
     found = room_for_terms(words)

@@ -1,13 +1,14 @@
 """Finds the parts of a text that are on the taxonomy's subject, so that a long story is scored by its point."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from risktag.compiling import kernel
 
 SWITCH_COST = np.float32(8)  # The topicality that a stretch must gain or lose to count as a change of subject.
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def focus(
     terms: NDArray[np.uint32], topicality: NDArray[np.float32], penalty: np.float32, leads: NDArray[np.float32]
 ) -> bool:

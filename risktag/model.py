@@ -1,21 +1,20 @@
 """A frozen model: texts in, results out."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-from pydantic import TypeAdapter
-
 from risktag import artifact
+from risktag.decoding import Tree
 from risktag.errors import InputError, ModelError
 from risktag.limits import MAX_TEXT_BYTES, is_too_long
 from risktag.manifest import Manifest
-from risktag.messages import Result, text_hash
+from risktag.messages import Result, Step
 from risktag.parts import Dictionaries, unpack, unpack_dictionaries
-from risktag.scorer import Floats, Scores, Tree, score
+from risktag.results import ResultWriter
+from risktag.scorer import Floats, Scores, room_for_scores, score
 from risktag.tokenizer import encode
 
 CHARACTERS_AT_ONCE = 200_000  # Their code points stay in the processor's cache between encoding and scoring.
@@ -34,9 +33,10 @@ class Model:
         self.manifest, self.id, self._files = manifest, manifest.id, files
         self.taxonomy, self.cleaner, self._weights, self._rules = unpack(files)
         self._tree = Tree.of(self.taxonomy)
-        self._steps = [
-            [(self.taxonomy[i].code, self.taxonomy[i].name) for i in path] for path in self.taxonomy.lineages
-        ]
+        self._as_dicts, self._as_models = (
+            ResultWriter(self.taxonomy, self.id, dict),
+            ResultWriter(self.taxonomy, self.id, Step),
+        )
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -57,25 +57,15 @@ class Model:
 
     def classify(self, texts: Sequence[str], ids: Sequence[str] | None = None) -> list[Result]:
         """A result for each text, in order. Ids default to the texts' positions."""
-        return _results().validate_python(self.label(texts, ids).results)
+        texts = _checked(texts)
+        results = self._as_models.results(texts, ids, self._score(texts))
+        return list(map(Result.__pydantic_validator__.validate_python, results))
 
     def label(self, texts: Sequence[str], ids: Sequence[str] | None = None) -> Labelled:
-        """The results of `classify` as plain dictionaries, which cost less when they are only to be serialised."""
+        """The results of `classify` as plain dictionaries, to serialise. They share their steps: change none."""
         texts = _checked(texts)
-        if ids is not None and len(ids) != len(texts):
-            raise InputError(f"There are {len(ids)} ids for {len(texts)} texts.")
         scores = self._score(texts)
-        rows = zip(
-            map(str, range(len(texts)) if ids is None else ids),
-            texts,
-            scores.leaves.tolist(),
-            scores.scores.astype(float).round(3).tolist(),
-            scores.levels.tolist(),
-            scores.off_topic.tolist(),
-            scores.evidence.tolist(),
-            strict=True,
-        )
-        return Labelled([self._result(*row) for row in rows], *scores.words.sum(axis=0).tolist())
+        return Labelled(list(self._as_dicts.results(texts, ids, scores)), *scores.words.sum(axis=0).tolist())
 
     def score(self, texts: Sequence[str]) -> Scores:
         """The best paths as arrays."""
@@ -83,50 +73,15 @@ class Model:
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
         """The score of every category for every text. All zero for a text with no known term."""
-        return self._score(_checked(texts), keep_probabilities=True).probabilities
+        return self._score(_checked(texts), len(self.taxonomy)).probabilities
 
-    def _score(self, texts: list[str], keep_probabilities: bool = False) -> Scores:
+    def _score(self, texts: list[str], categories: int = 0) -> Scores:
+        scores = room_for_scores(len(texts), self.taxonomy.depth, categories)
         frozen = (self.cleaner.table, self._weights, self._rules, self._tree)
-        parts = [score(*encode(chunk), *frozen, keep_probabilities) for chunk in _chunks(texts)]
-        return parts[0] if len(parts) == 1 else Scores(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _result(
-        self,
-        id: str,
-        text: str,
-        leaves: list[int],
-        scores: list[list[float]],
-        levels: int,
-        off_topic: bool,
-        evidence: list[list[int]],
-    ) -> dict[str, Any]:
-        candidates = [
-            {"path": [{"code": c, "name": n, "score": s} for (c, n), s in zip(self._steps[leaf], row, strict=False)]}
-            for leaf, row in zip(leaves, scores, strict=True)
-            if leaf >= 0
-        ]
-        best = candidates[0]["path"] if candidates else []
-        if not best:
-            status, reason = "abstained", "no_usable_text"
-        elif levels == len(best):
-            status, reason = "labelled", None
-        else:
-            status, reason = "partial" if levels else "abstained", "off_topic" if off_topic else "low_confidence"
-        return {
-            "id": id,
-            "status": status,
-            "path": best[:levels],
-            "candidates": candidates,
-            "reason": reason,
-            "evidence": list({text[start:end]: None for start, end in evidence if end}),
-            "model": self.id,
-            "text_hash": text_hash(text),
-        }
-
-
-@cache
-def _results() -> TypeAdapter[list[Result]]:
-    return TypeAdapter(list[Result])
+        step = max(1, CHARACTERS_AT_ONCE * len(texts) // (sum(map(len, texts)) + 1))
+        for start in range(0, len(texts), step):
+            score(*encode(texts[start : start + step]), *frozen, scores, start)
+        return scores
 
 
 def _checked(texts: Sequence[str]) -> list[str]:
@@ -139,13 +94,3 @@ def _checked(texts: Sequence[str]) -> list[str]:
         if is_too_long(text):
             raise InputError(f"Text {position} is longer than {MAX_TEXT_BYTES:,} bytes, which is the limit.")
     return texts
-
-
-def _chunks(texts: list[str]) -> Iterator[list[str]]:
-    start = characters = 0
-    for end, text in enumerate(texts):
-        if characters > CHARACTERS_AT_ONCE:
-            yield texts[start:end]
-            start, characters = end, 0
-        characters += len(text)
-    yield texts[start:]

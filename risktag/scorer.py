@@ -3,15 +3,15 @@
 Each text is scored alone, so its result never depends on the rest of its batch.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from risktag.cleaner import FormTable, clean, room_for_terms
+from risktag.cleaner import FormTable, Found, clean, room_for_terms
+from risktag.compiling import compiled, kernel
+from risktag.decoding import Indices, Tree, pick_best, sum_up, weigh_paths
 from risktag.focus import focus
-from risktag.taxonomy import Taxonomy
 from risktag.tokenizer import room_for_words
 
 CANDIDATES = 3
@@ -42,25 +42,11 @@ class Rules(NamedTuple):
     unknown_topicality: float  # That of a word which the model does not know.
 
 
-class Tree(NamedTuple):
-    parents: Ints
-    leaves: Ints
-    paths: Ints  # For each leaf, its category at each level. A short path repeats its leaf.
-    depths: Ints
-
-    @classmethod
-    def of(cls, taxonomy: Taxonomy) -> Self:
-        paths = [taxonomy.lineages[leaf] for leaf in taxonomy.leaves]
-        padded = [path + path[-1:] * (taxonomy.depth - len(path)) for path in paths]
-        columns = (taxonomy.parents, taxonomy.leaves, padded, [len(path) for path in paths])
-        return cls(*(np.array(column, np.int32) for column in columns))
-
-
 class Bag(NamedTuple):
     """The distinct terms of one text."""
 
-    terms: NDArray[np.uint32]
-    places: NDArray[np.uint32]  # Of each term's first mention.
+    terms: Indices
+    places: Indices  # Of each term's first mention.
     values: Floats
 
 
@@ -77,7 +63,7 @@ class Scores(NamedTuple):
     probabilities: Floats  # By category, if asked for.
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def score(
     codes: NDArray[np.uint32],
     bounds: NDArray[np.int64],
@@ -85,64 +71,70 @@ def score(
     weights: Weights,
     rules: Rules,
     tree: Tree,
-    keep_probabilities: bool,
-) -> Scores:
-    count, longest = len(bounds) - 1, 0
-    for text in range(count):
+    out: Scores,
+    first_row: int,
+) -> None:
+    longest = 0
+    for text in range(len(bounds) - 1):
         longest = max(longest, bounds[text + 1] - bounds[text])
-    out = Scores(
-        np.full((count, CANDIDATES), -1, np.int32),
-        np.zeros((count, CANDIDATES, tree.paths.shape[1]), np.float32),
-        np.zeros(count, np.int32),
-        np.zeros(count, np.bool_),
-        np.zeros((count, EVIDENCE, 2), np.int32),
-        np.zeros((count, EVIDENCE), np.float32),
-        np.zeros((count, 2), np.int32),
-        np.zeros((count, len(tree.parents) * keep_probabilities), np.float32),
-    )
     words = room_for_words(longest)
     found = room_for_terms(words)
-    leads = np.empty(len(found.terms), np.float32)
-    counts = np.zeros(len(weights.idf), np.uint32)
+    leads, counts = np.empty(len(found.terms), np.float32), np.zeros(len(weights.idf), np.uint32)
     room = min(len(counts), len(found.terms)) + 1
     bag = Bag(np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32))
-    projected = np.empty(weights.projection.shape[1], np.float32)
-    logits, merits = np.empty(len(tree.leaves), np.float32), np.empty(len(tree.leaves), np.float32)
-    probabilities = np.empty(len(tree.parents), np.float32)
-    best, strongest = np.empty(CANDIDATES, np.int64), np.empty(EVIDENCE, np.int64)
+    projected, logits = np.empty(weights.projection.shape[1], np.float32), np.empty(len(tree.leaves), np.float32)
+    probabilities = np.empty(len(tree.parents) + 1, np.float32)
+    best, strongest = np.empty(CANDIDATES, np.uint32), np.empty(EVIDENCE, np.uint32)
 
-    for text in range(count):
+    for text in range(len(bounds) - 1):
+        row = first_row + text
         word_count, unknown, term_count = clean(codes[bounds[text] : bounds[text + 1]], table, words, found)
-        out.words[text, 0], out.words[text, 1] = word_count, unknown
+        out.words[row, 0], out.words[row, 1] = word_count, unknown
+        terms = found.terms[:term_count]
         penalty = np.float32(unknown * rules.unknown_topicality / max(term_count, 1))
-        on_topic = focus(found.terms[:term_count], weights.topicality, penalty, leads)
-        size = _fill_bag(found.terms[:term_count], leads, weights.idf, counts, bag)
+        on_topic = focus(terms, weights.topicality, penalty, leads)
+        size = _fill_bag(terms, leads, weights.idf, counts, bag)
         if not _compare(bag, size, weights, projected, logits):
             continue
-        _sum_up(logits, tree, probabilities)
-        if keep_probabilities:
-            out.probabilities[text] = probabilities
-        _weigh_paths(probabilities, tree, merits)
-        for rank in range(_pick_best(merits, best)):
-            out.leaves[text, rank] = tree.leaves[best[rank]]
+
+        sum_up(logits, tree, probabilities)
+        for category in range(out.probabilities.shape[1]):
+            out.probabilities[row, category] = probabilities[category]
+        weigh_paths(probabilities, tree, logits)
+        candidates = pick_best(logits, best)
+        if not candidates:
+            continue
+        out.off_topic[row] = not on_topic
+        for rank in range(candidates):
+            out.leaves[row, rank] = tree.leaves[best[rank]]
             for level in range(tree.depths[best[rank]]):
-                out.scores[text, rank, level] = probabilities[tree.paths[best[rank], level]]
-                out.levels[text] += rank == 0 and out.scores[text, rank, level] >= rules.min_score
-        if not on_topic:
-            out.off_topic[text], out.levels[text] = True, 0
+                out.scores[row, rank, level] = probabilities[tree.paths[level, best[rank]]]
+                out.levels[row] += on_topic and rank == 0 and out.scores[row, rank, level] >= rules.min_score
 
-        _attribute(bag, size, weights, best[0])
-        for rank in range(_pick_best(bag.values[:size], strongest)):
+        _attribute(bag, size, found, weights, best[0])
+        for rank in range(pick_best(bag.values[:size], strongest)):
             contribution, place = bag.values[strongest[rank]], bag.places[strongest[rank]]
-            if contribution > max(0, MIN_EVIDENCE_SHARE * bag.values[strongest[0]]):
-                out.evidence[text, rank, 0] = words.starts[found.first_words[place]]
-                out.evidence[text, rank, 1] = words.ends[found.last_words[place]]
-                out.contributions[text, rank] = contribution
-    return out
+            if contribution >= MIN_EVIDENCE_SHARE * bag.values[strongest[0]]:
+                out.evidence[row, rank, 0] = words.starts[found.first_words[place]]
+                out.evidence[row, rank, 1] = words.ends[found.last_words[place]]
+                out.contributions[row, rank] = contribution
 
 
-@njit(cache=True, nogil=True)
-def _fill_bag(terms: NDArray[np.uint32], leads: Floats, idf: Floats, counts: NDArray[np.uint32], bag: Bag) -> int:
+def room_for_scores(texts: int, levels: int, categories: int) -> Scores:
+    return Scores(
+        np.full((texts, CANDIDATES), -1, np.int32),
+        np.zeros((texts, CANDIDATES, levels), np.float32),
+        np.zeros(texts, np.int32),
+        np.zeros(texts, np.bool_),
+        np.zeros((texts, EVIDENCE, 2), np.int32),
+        np.zeros((texts, EVIDENCE), np.float32),
+        np.zeros((texts, 2), np.int32),
+        np.zeros((texts, categories), np.float32),
+    )
+
+
+@kernel
+def _fill_bag(terms: Indices, leads: Floats, idf: Floats, counts: Indices, bag: Bag) -> int:
     """Weighs the terms that are in focus, and returns how many differ. Leaves `counts` at zero again."""
     size = np.uint64(0)
     for place in range(len(terms)):
@@ -158,95 +150,52 @@ def _fill_bag(terms: NDArray[np.uint32], leads: Floats, idf: Floats, counts: NDA
     return np.int64(size)  # type: ignore[return-value]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def damp(count: Floats) -> Floats:
     """A term's tenth mention says less than its first."""
     return np.sqrt(count)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def _compare(bag: Bag, size: int, weights: Weights, projected: Floats, logits: Floats) -> bool:
     """Fills `logits`, unless the text has nothing to project."""
     projection, categories = weights.projection, weights.categories
     projected[:] = 0
-    square = np.float32(0)
     for i in range(size):
         term = bag.terms[i]
-        square += bag.values[i] * bag.values[i]
         step = bag.values[i] * weights.scales[term]
         for column in range(len(projected)):
             projected[column] += step * np.float32(projection[term, column])
-    if len(categories):
-        square = np.float32(0)
-        for column in range(len(projected)):
-            square += projected[column] * projected[column]
-    if not square > 0:
+    vector = projected if len(categories) else bag.values[:size]
+    square = _dot(vector, vector)
+    if square == 0:
         return False
     shrink = np.float32(1) / np.sqrt(square)
     for i in range(size):
         bag.values[i] *= shrink
-    if len(categories) == 0:
+    if not len(categories):
         for leaf in range(len(logits)):
             logits[leaf] = projected[leaf] * shrink + weights.bias[leaf]
     for leaf in range(len(categories)):
-        product = np.float32(0)
-        for column in range(len(projected)):
-            product += categories[leaf, column] * projected[column]
-        logits[leaf] = product * shrink + weights.bias[leaf]
+        logits[leaf] = _dot(categories[leaf], projected) * shrink + weights.bias[leaf]
     return True
 
 
-@njit(cache=True, nogil=True)
-def _sum_up(logits: Floats, tree: Tree, probabilities: Floats) -> None:
-    """Softmax over the leaves; a parent is the sum of its children, so it never scores below one."""
-    peak, total = logits.max(), np.float32(0)
-    for leaf in range(len(logits)):
-        logits[leaf] = np.exp(logits[leaf] - peak)
-        total += logits[leaf]
-    probabilities[:] = 0
-    for leaf in range(len(logits)):
-        probabilities[np.uint32(tree.leaves[leaf])] = logits[leaf] / total
-    for category in range(len(probabilities) - 1, 0, -1):
-        if tree.parents[category] >= 0:
-            probabilities[np.uint32(tree.parents[category])] += probabilities[category]
-
-
-@njit(cache=True, nogil=True)
-def _weigh_paths(probabilities: Floats, tree: Tree, merits: Floats) -> None:
-    """A path's merit is the number of levels at which it is expected to be right."""
-    for leaf in range(len(merits)):
-        merit = np.float32(0)
-        for level in range(tree.paths.shape[1]):
-            merit += probabilities[np.uint32(tree.paths[leaf, level])]
-        merits[leaf] = merit
-
-
-@njit(cache=True, nogil=True)
-def _pick_best(values: Floats, best: NDArray[np.int64]) -> int:
-    """Fills `best` with the places of the largest values, largest first, and returns how many there are."""
-    size, bar = 0, np.float32(-np.inf)
-    for place in range(len(values)):
-        if values[place] > bar:
-            size = min(size + 1, len(best))
-            rank = size - 1
-            while rank > 0 and values[best[rank - 1]] < values[place]:
-                best[rank] = best[rank - 1]
-                rank -= 1
-            best[rank] = place
-            if size == len(best):
-                bar = values[best[size - 1]]
-    return size
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _attribute(bag: Bag, size: int, weights: Weights, leaf: int) -> None:
-    """Turns each value in the bag into that term's share of the leaf's logit."""
+@kernel
+def _attribute(bag: Bag, size: int, found: Found, weights: Weights, leaf: int) -> None:
+    """Turns each value in the bag into that term's share of the leaf's logit. The terms of one form pool theirs."""
     projection, categories = weights.projection, weights.categories
     for i in range(size):
-        term, pull = bag.terms[i], np.float32(0)
-        if len(categories) == 0:
-            pull = np.float32(projection[term, leaf])
-        else:
-            for column in range(projection.shape[1]):
-                pull += categories[leaf, column] * np.float32(projection[term, column])
+        term = bag.terms[i]
+        pull = _dot(categories[leaf], projection[term]) if len(categories) else np.float32(projection[term, leaf])
         bag.values[i] *= pull * weights.scales[term]
+        if i and found.first_words[bag.places[i]] == found.first_words[bag.places[i - 1]]:
+            bag.values[i], bag.values[i - 1] = bag.values[i] + bag.values[i - 1], 0
+
+
+@kernel
+def _dot(left: Floats, right: Floats | NDArray[np.int8]) -> np.float32:
+    product = np.float32(0)
+    for i in range(len(left)):
+        product += left[i] * np.float32(right[i])
+    return product

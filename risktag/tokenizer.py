@@ -11,8 +11,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from risktag.compiling import compiled, kernel
 
 LAST_CHARACTER = 0xFFFF  # Those above, mostly emoji, are read as this one, which ends a word.
 _MULTIPLIER = 0x9E3779B97F4A7C15
@@ -62,13 +63,13 @@ def encode(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]
     return codes, np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def room_for_words(characters: int) -> Words:
     size = characters // 2 + 1
     return Words(np.empty(size, np.uint64), np.empty(size, np.int32), np.empty(size, np.int32))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def scan(codes: NDArray[np.uint32], alphabet: Alphabet, words: Words) -> int:
     """Fills `words` from one text, and returns how many it has."""
     hashes, starts, ends = words

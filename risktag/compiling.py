@@ -1,0 +1,17 @@
+"""How the scoring path is compiled. Numba caches the result, and releases the GIL while it runs."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    return cast(Function, njit(function, cache=True, nogil=True))
+
+
+def kernel(function: Function) -> Function:
+    """For inner functions, which allocate nothing: counting references to their arrays would cost more than the work."""
+    return cast(Function, njit(function, cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False))
