@@ -29,7 +29,7 @@ class Incident(BaseModel):
     title: str | None = Field(None, description="Read as the first line of the text.")
 
 
-class Step(BaseModel):
+class Step(BaseModel, frozen=True):
     """One category on a path."""
 
     code: str
