@@ -27,7 +27,10 @@ def draw(model: Model, incidents: Iterable[Extracted], count: int, seed: int) ->
 
 
 def choose(model: Model, incidents: Iterable[Extracted], count: int, seed: int) -> list[Extracted]:
-    """The most typical incident of each of `count` groups of similar ones, the largest group first."""
+    """The most typical incident of each of `count` groups of similar ones, the largest group first.
+
+    Not the most doubtful ones: a build learns each category's share from its labels, and those would mislead it.
+    """
     pool = list({incident.text: incident for incident in draw(model, incidents, max(POOL, count), seed)}.values())
     usable = model.score([incident.text for incident in pool]).leaves[:, 0] >= 0
     pool = [incident for incident, has_terms in zip(pool, usable, strict=True) if has_terms]
@@ -46,8 +49,8 @@ def _typical(model: Model, texts: Sequence[str], count: int, seed: int) -> list[
 
     weighted = TfidfTransformer(sublinear_tf=True).fit_transform(count_terms(model.cleaner, texts))
     left, sizes, _ = randomized_svd(weighted, DIMENSIONS, n_iter=3, random_state=seed)
-    places = np.hstack([normalize(left * sizes), np.sqrt(model.probabilities(texts)[:, model.taxonomy.leaves])])
-    groups = KMeans(count, random_state=seed).fit(places)
+    places = normalize(left * sizes)
+    groups = KMeans(min(count, len(np.unique(places, axis=0))), random_state=seed).fit(places)
     distances = np.linalg.norm(places - groups.cluster_centers_[groups.labels_], axis=1)
     members = sorted((np.flatnonzero(groups.labels_ == group) for group in np.unique(groups.labels_)), key=len)
     return [int(rows[distances[rows].argmin()]) for rows in reversed(members)]
