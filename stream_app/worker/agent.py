@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -14,7 +15,7 @@ from risktag.fields import Fields
 from risktag.model import Model
 from stream_app.cluster import Cluster
 from stream_app.worker.changes import Changes
-from stream_app.worker.delivery import deliver
+from stream_app.worker.delivery import alarm_at, deliver
 from stream_app.worker.driver import App
 from stream_app.worker.feed import Batch
 from stream_app.worker.health import Health
@@ -78,22 +79,21 @@ class Worker:
         dead = [dead_letter(record, error) for record, error in changes.rejected]
 
         if self._state:
-
-            async def publish(messages: list[Message], topic: str = topics.labelled) -> None:
-                await deliver(self.app.kafka_producer, {topic: messages}, monotonic() + self._settings.session_timeout)
-
-            await self._state.settle([*changes.updates, *changes.amendments], model.taxonomy, output, publish)
-            await publish(dead, topics.dead)
+            # No deadline: even a worker that has been replaced must live to put its late messages right.
+            await self._state.settle([*changes.updates, *changes.amendments], model.taxonomy, output, self._publish)
+            await self._publish([], dead)
         elif changes.amendments:
             raise needs_redis(topics.corrections)
         else:
-            # With no state to put a late message right, one must never be sent after the partition may have moved.
-            labelled = [update.message for update in changes.updates]
-            await deliver(self.app.kafka_producer, {topics.labelled: labelled, topics.dead: dead}, batch.owned_until)
+            with alarm_at(batch.owned_until):  # With no state, a late message could never be put right.
+                await self._publish([update.message for update in changes.updates], dead)
 
         timestamps = (record.timestamp for records in batch.records.values() for record in records)
         self._metrics.record(changes, model, timestamps, monotonic() - started)
         self._health.progress()
+
+    async def _publish(self, labelled: Sequence[Message], dead: Sequence[Message] = ()) -> None:
+        await deliver(self.app.kafka_producer, {self._topics.labelled: labelled, self._topics.dead: dead})
 
     async def reload(self) -> None:
         """The batch in flight finishes with the model that it started with."""

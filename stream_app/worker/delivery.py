@@ -1,36 +1,37 @@
 """Publishes messages and waits until the broker has every one."""
 
 import asyncio
+import signal
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
 from confluent_kafka import murmur2  # The Java client's partitioner, compiled.
 
-from risktag.errors import RisktagError
 from stream_app.worker.output import Message
 
 
-class DeliveryError(RisktagError):
-    def __init__(self) -> None:
-        super().__init__("Kafka did not confirm a batch in time. It was not acked, and will be processed again.")
+async def deliver(producer: AIOKafkaProducer, messages: Mapping[str, Sequence[Message]]) -> None:
+    """Messages by topic. Each key keeps its order."""
+    confirmations = []
+    for topic, topic_messages in messages.items():
+        if topic_messages:
+            confirmations += await _send(producer, topic, topic_messages)
+    await asyncio.gather(*confirmations)
 
 
-async def deliver(producer: AIOKafkaProducer, messages: Mapping[str, Sequence[Message]], deadline: float) -> None:
-    """Messages by topic; each key keeps its order. Nothing is sent once the `monotonic` deadline has passed."""
-    if monotonic() >= deadline:
-        raise DeliveryError
-    try:
-        async with asyncio.timeout(deadline - monotonic()):
-            confirmations = []
-            for topic, topic_messages in messages.items():
-                if topic_messages:
-                    confirmations += await _send(producer, topic, topic_messages)
-            await asyncio.gather(*confirmations)
-    except TimeoutError:
-        raise DeliveryError from None
+@contextmanager
+def alarm_at(deadline: float) -> Iterator[None]:
+    """SIGALRM, which ends the worker, comes if the block lasts past a `monotonic` deadline.
+
+    A timer of the event loop would not do: when a frozen process wakes, the producer may write before that runs.
+    """
+    signal.setitimer(signal.ITIMER_REAL, max(deadline - monotonic(), 1e-6))  # Zero would turn it off.
+    yield
+    signal.setitimer(signal.ITIMER_REAL, 0)  # Not after an error, when messages may still be queued.
 
 
 async def _send(producer: AIOKafkaProducer, topic: str, messages: Sequence[Message]) -> list[asyncio.Future[object]]:

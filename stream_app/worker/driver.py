@@ -17,7 +17,12 @@ from mode import Service, ServiceT
 from stream_app.cluster import Cluster
 from stream_app.worker.feed import Batch, Feed
 
-PRODUCER_BATCH_BYTES = 512_000
+PRODUCER_OPTIONS = {
+    "acks": "all",
+    "enable_idempotence": True,
+    "request_timeout_ms": 30_000,  # Faust waits 20 minutes before it tries again.
+    "max_batch_size": 512_000,
+}
 
 
 class Boot(BootStrategy):
@@ -83,8 +88,7 @@ class Producer(stock.Producer):
 
     def _settings_extra(self) -> Mapping[str, Any]:
         # Not through Faust's credentials, which send the password in plain text unless they hold the TLS context.
-        reliable = {"acks": "all", "enable_idempotence": True, "max_batch_size": PRODUCER_BATCH_BYTES}
-        return self.app.cluster.client_options() | reliable
+        return self.app.cluster.client_options() | PRODUCER_OPTIONS
 
 
 class Transport(stock.Transport):

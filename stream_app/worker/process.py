@@ -20,7 +20,7 @@ from stream_app.worker.metrics import Metrics
 from stream_app.worker.state import State
 from stream_app.worker.store import Store
 
-DRAIN_SECONDS = 20  # Well inside the 30 that Kubernetes allows by default.
+DRAIN_SECONDS = 15  # Well inside the 30 that Kubernetes allows by default.
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,7 @@ async def _serve(settings: Settings) -> None:
     loop = asyncio.get_running_loop()
     stop, reload = asyncio.Event(), asyncio.Event()
     signal.signal(signal.SIGHUP, lambda *_: loop.call_soon_threadsafe(reload.set))
+    signal.signal(signal.SIGALRM, lambda *_: _exit(1, "Kafka did not confirm a batch in time. It will be redone."))
     _on_termination(lambda: _exit(0, "Stopped."))
 
     health = Health(settings.session_timeout)

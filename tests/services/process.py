@@ -35,7 +35,7 @@ def wait_for(condition, seconds=90, describe=lambda: ""):
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Still waiting after {seconds} s. {describe()}")
-        time.sleep(0.05)
+        time.sleep(0.1)
     return value
 
 

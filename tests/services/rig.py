@@ -32,8 +32,14 @@ class WorkerProcess(Process):
         except HTTPError as error:
             return error.code, error.read().decode()
 
+    def is_ready(self):
+        try:
+            return "/readyz on" in self.log and self.get("/readyz")[0] == 200
+        except OSError:  # It has been started again, and does not listen yet.
+            return False
+
     def ready(self):
-        self.wait_until(lambda: self.get("/readyz")[0] == 200)
+        self.wait_until(self.is_ready)
         return self
 
     def metric(self, name, /, **labels):
@@ -57,6 +63,7 @@ class Rig(ExitStack):
         self.flags = ["--broker", kafka.address, "--topic", name, "--group", name]
         self.client = {"bootstrap.servers": kafka.address, "log_level": 0, "reconnect.backoff.max.ms": 500}
         self.producer = self.new_producer()
+        self._watcher = self.enter_context(closing(self.new_consumer(name)))  # Reads offsets, and never joins.
         with broker.connect(self.cluster) as admin:
             broker.create_topics(admin, self.cluster, partitions, None)
 
@@ -64,8 +71,9 @@ class Rig(ExitStack):
         defaults = {"enable.idempotence": True, "partitioner": "murmur2_random", "message.max.bytes": 9_000_000}
         return Producer(self.client | defaults | (options or {}))
 
-    def new_consumer(self, group="reader"):
-        return Consumer(self.client | {"group.id": group, "enable.auto.commit": False, "fetch.wait.max.ms": 10})
+    def new_consumer(self, group="reader", options=None):
+        defaults = {"group.id": group, "enable.auto.commit": False, "fetch.wait.max.ms": 10}
+        return Consumer(self.client | defaults | (options or {}))
 
     def worker(self, *flags, program=RISKTAG, **options):
         command = [*program, "serve", "--model", self.model, "--port", 0, *self.flags, *flags]
@@ -116,8 +124,6 @@ class Rig(ExitStack):
             for t in (self.topics.incidents, self.topics.corrections)
             for p in range(self.partitions)
         ]
-        if not hasattr(self, "_watcher"):
-            self._watcher = self.enter_context(closing(self.new_consumer(self.cluster.group)))
         with suppress(KafkaException):  # The broker is restarting.
             committed = self._watcher.committed(inputs, 10)
             return sum(self._watcher.get_watermark_offsets(p, 10)[1] - max(p.offset, 0) for p in committed)

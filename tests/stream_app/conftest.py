@@ -1,5 +1,3 @@
-import os
-
 import pytest
 from redis import Redis as RedisClient
 
@@ -11,8 +9,8 @@ from tests.services.servers import Redis
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
-    """A test whose program is missing is skipped, with how to get it. In CI it fails."""
-    if call.excinfo and call.excinfo.errisinstance(MissingProgramError) and not os.environ.get("CI"):
+    """A test whose program is missing is skipped, with how to get it."""
+    if call.excinfo and call.excinfo.errisinstance(MissingProgramError):
         advice = str(call.excinfo.value)
         call.excinfo = pytest.CallInfo.from_call(lambda: pytest.skip(advice), call.when).excinfo
     return (yield)

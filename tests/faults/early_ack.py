@@ -1,0 +1,15 @@
+"""The real command line, with the ack moved before delivery. The fault run must fail with it."""
+
+from stream_app.cli import main
+from stream_app.worker.agent import Worker
+
+process = Worker._process
+
+
+async def ack_first(self, batch):
+    batch.ack()
+    await process(self, batch)
+
+
+Worker._process = ack_first
+main()

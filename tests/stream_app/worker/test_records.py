@@ -1,0 +1,132 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from risktag.fields import Extracted, Fields
+from risktag.messages import Correction
+from risktag.plain_text import plain_text
+from stream_app.worker.records import BadRecordError, Tombstone, read_correction, read_incident
+
+FRAME = b"\0\0\0\0\x07"
+ROW = {"id": 7, "text": "Fire"}
+INCIDENT, DELETE = Extracted("7", "Fire", {}), Tombstone("7")
+
+
+def encode(value):
+    return value if isinstance(value, bytes | None) else json.dumps(value).encode()
+
+
+def read(key, value, **fields):
+    return read_incident(encode(key), encode(value), Fields(**fields))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "expected"),
+    [
+        (None, ROW, INCIDENT),
+        (b"other", ROW, INCIDENT),
+        (None, {"id": 7.0, "text": "<b>Fire</b>"}, INCIDENT),
+        (None, {"id": 0, "title": "Fire"}, Extracted("0", "Fire", {})),
+        (None, b"\xef\xbb\xbf" + encode(ROW), INCIDENT),
+        (None, FRAME + encode(ROW), INCIDENT),
+        (None, {"schema": {}, "payload": ROW}, INCIDENT),
+        (None, {"op": "c", "before": None, "after": ROW}, INCIDENT),
+        (None, {"schema": {}, "payload": {"op": "u", "before": {"id": 7, "text": "Old"}, "after": ROW}}, INCIDENT),
+        (None, ROW | {"op": "d"}, INCIDENT),  # A feed's own field, with no envelope.
+        (None, ROW | {"__deleted": "false"}, INCIDENT),
+        (None, ROW | {"__deleted": "true"}, DELETE),
+        (None, {"op": "d", "before": ROW, "after": None}, DELETE),
+        ({"incident_id": 7}, {"op": "d", "before": None, "after": None}, DELETE),
+        (b"7", {"schema": None, "payload": None}, DELETE),
+        (b"7", {"text": "Fire"}, INCIDENT),
+        (b"7", None, DELETE),
+        (b'"7"', None, DELETE),
+        (FRAME + b"7", None, DELETE),
+        ({"schema": {}, "payload": {"id": 7, "region": "EU"}}, None, DELETE),
+        (b"007", None, Tombstone("007")),
+        (b"{6F9619FF-8B86}", None, Tombstone("{6F9619FF-8B86}")),
+    ],
+)
+def test_records_as_feeds_send_them(key, value, expected):
+    assert read(key, value) == expected
+
+
+def test_debezium_fields_may_be_named_with_their_envelope():
+    mapping = {"id_field": "after.id", "text_fields": ["after.text"]}
+    assert read(None, {"op": "c", "after": ROW}, **mapping) == INCIDENT
+    assert read({"id": 7}, {"op": "d", "before": ROW, "after": None}, **mapping) == DELETE
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "reason"),
+    [
+        (b"7", b"", "not_json"),
+        (b"7", b"null", "not_json"),
+        (b"7", [ROW], "not_json"),
+        (b"7", encode(ROW).decode().encode("utf-16"), "not_utf8"),
+        (b"7", b"Obj\x01\x04", "binary_format"),
+        (None, None, "no_id"),
+        (None, {"id": " ", "text": "Fire"}, "no_id"),
+        (None, {"id": 10**25 + 1, "text": "Fire"}, "no_id"),
+        ((0x313233).to_bytes(8), None, "no_id"),  # A Java long, whose last bytes read "123".
+        ({"region": "EU", "number": 7}, None, "no_id"),
+        (b"x" * 1001, None, "too_large"),
+        (b"7", {"text": {"body": "Fire"}}, "no_text"),
+        (b"7", {"title": "Fire", "text": "__debezium_unavailable_value"}, "unavailable_text"),
+    ],
+)
+def test_bad_records_say_why(key, value, reason):
+    with pytest.raises(BadRecordError) as raised:
+        read(key, value)
+    assert raised.value.reason == reason
+
+
+def test_a_correction_must_be_keyed_by_its_id():
+    value = encode({"id": 7, "category": "ET1", "who": "analyst", "when": "2026-01-05T09:00:00Z"})
+    assert read_correction(b"7", value).category == "ET1"
+    with pytest.raises(BadRecordError, match="key must be"):
+        read_correction(b"8", value)
+
+
+NAMES = ["id", "text", "title", "op", "before", "after", "schema", "payload", "__deleted", "category", "who", "when"]
+SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.sampled_from(["d", "u", "true"])
+JSON = st.recursive(
+    SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(NAMES), inner), max_leaves=12
+)
+OBJECTS = st.dictionaries(st.sampled_from(NAMES), JSON).map(encode)
+BYTES = st.none() | st.binary() | JSON.map(encode) | OBJECTS | OBJECTS.map(FRAME.__add__)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+
+
+@seeded
+@given(key=BYTES, value=BYTES)
+def test_any_bytes_are_read_or_refused_and_never_crash_the_worker(key, value):
+    for reader in lambda: read(key, value, keep=["after.0"]), lambda: read_correction(key, value):
+        try:
+            outcome = reader()
+        except BadRecordError as error:
+            assert str(error).encode()  # It goes into a header.
+        else:
+            assert isinstance(outcome, Extracted | Tombstone | Correction) and outcome.id.encode()
+
+
+ENVELOPES = [
+    lambda row: row,
+    lambda row: {"schema": {}, "payload": row},
+    lambda row: {"op": "u", "before": {"id": "old", "text": "old"}, "after": row},
+]
+
+
+@seeded
+@given(
+    id=st.integers(-(2**63), 2**63) | st.text(min_size=1).filter(lambda id: id == id.strip()),
+    text=st.text(),
+    envelope=st.sampled_from(ENVELOPES),
+    frame=st.sampled_from([b"", FRAME]),
+    escaped=st.booleans(),
+)
+def test_an_incident_reads_the_same_in_any_envelope(id, text, envelope, frame, escaped):
+    value = frame + json.dumps(envelope({"id": id, "text": text}), ensure_ascii=escaped).encode()
+    assert read(None, value) == Extracted(str(id), plain_text(text), {})
