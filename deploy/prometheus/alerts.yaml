@@ -1,0 +1,75 @@
+# A feed may bring one incident a day, so no alert fires on silence, and every share needs a minimum count.
+# Shares are checked over an hour for busy feeds, and over two weeks for slow ones.
+groups:
+  - name: risktag
+    rules:
+      - alert: RisktagDown
+        expr: max by (job) (risktag_ready) == 0 or absent(risktag_ready)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker is ready.
+          runbook: docs/runbook.md#risktagdown
+
+      - alert: RisktagStalled
+        # Looks back, because a liveness probe restarts a stalled worker and so clears the gauge for a while.
+        expr: max by (job) (max_over_time(risktag_stalled[3m])) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A worker has records waiting and makes no progress.
+          runbook: docs/runbook.md#risktagstalled
+
+      - alert: RisktagLag
+        expr: sum by (job) (max by (job, topic, partition) (risktag_consumer_lag_records)) > 1000
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: More than 1,000 records have been waiting for 15 minutes.
+          runbook: docs/runbook.md#risktaglag
+
+      - alert: RisktagDeadLetters
+        expr: |
+          sum by (job) (increase(risktag_dead_letters_total[1h]))
+            > clamp_min(0.01 * sum by (job) (increase(risktag_records_total[1h])), 10)
+          or sum by (job) (increase(risktag_dead_letters_total[2w]))
+            > clamp_min(0.2 * sum by (job) (increase(risktag_records_total[2w])), 2.5)
+        labels: {severity: warning}
+        annotations:
+          summary: Many records are going to the dead-letter topic.
+          runbook: docs/runbook.md#risktagdeadletters
+
+      - alert: RisktagAbstention
+        expr: |
+          sum by (job) (increase(risktag_results_total{status="abstained"}[1h]))
+            > clamp_min(0.3 * sum by (job) (increase(risktag_results_total[1h])), 30)
+          or sum by (job) (increase(risktag_results_total{status="abstained"}[2w]))
+            > clamp_min(0.5 * sum by (job) (increase(risktag_results_total[2w])), 6.5)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The model gives no category to many incidents.
+          runbook: docs/runbook.md#risktagabstention
+
+      - alert: RisktagCategoryDrift
+        expr: min by (job) (risktag_drift_mix_distance_ratio and risktag_drift_window_incidents >= 200) > 0.3
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: The recent mix of categories is far from the one at build time.
+          runbook: docs/runbook.md#risktagcategorydrift
+
+      - alert: RisktagVocabularyDrift
+        expr: min by (job) (risktag_drift_unknown_words_ratio and risktag_drift_window_incidents >= 20) > 0.25
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: Over a quarter of recent words are new to the model.
+          runbook: docs/runbook.md#risktagvocabularydrift
+
+      - alert: RisktagModelRefused
+        expr: sum by (job) (increase(risktag_model_load_failures_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A worker refused a new model and still uses the old one.
+          runbook: docs/runbook.md#risktagmodelrefused
