@@ -26,7 +26,7 @@ def fac(
 def consolidate(dictionaries: Sequence[Dictionary], taxonomy: Taxonomy, corpus: CleanCorpus) -> list[Dictionary]:
     """A dictionary's rivals are those outside its top-level family, so a family may share terms.
 
-    The analyst's own words always stay, and so no dictionary ends up empty.
+    The analyst's own words always stay, and a dictionary that would end up empty is left as it was.
     """
     counts = count_dictionaries(dictionaries, corpus).astype(np.float64)
     families = np.array([taxonomy.lineages[leaf][0] for leaf in taxonomy.leaves])
@@ -42,5 +42,6 @@ def consolidate(dictionaries: Sequence[Dictionary], taxonomy: Taxonomy, corpus: 
             own = counts[[row]]
             kept = own.indices[fac(own.data, total[own.indices], squares[own.indices], size) >= threshold]
             terms = {corpus.cleaner.vocabulary[term] for term in kept}
-            consolidated[row] = [e for e in dictionaries[row] if e.term in terms or e.origin in SEED_ORIGINS]
+            entries = [e for e in dictionaries[row] if e.term in terms or e.origin in SEED_ORIGINS]
+            consolidated[row] = entries or dictionaries[row]
     return consolidated

@@ -9,7 +9,7 @@ FORMAT_VERSION = 1
 
 
 class Manifest(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     format_version: int = FORMAT_VERSION
     id: str = Field("", description="A hash of all the other fields, and so of every file.")

@@ -47,7 +47,7 @@ def make_alphabet() -> Alphabet:
     steps = []
     for character in map(chr, range(LAST_CHARACTER + 1)):
         letters = fold(character)
-        is_word = letters.isalnum() and unicodedata.category(character) in ("Lu", "Ll", "Lt", "Lo", "Nd", "Mc")
+        is_word = letters.isalnum() and unicodedata.category(character) in ("Lu", "Ll", "Lt", "Lo", "Nd")
         a, b = int(is_word or not letters), 0
         for letter in letters * is_word:
             a, b = a * _MULTIPLIER % 2**64, (b * _MULTIPLIER + ord(letter)) % 2**64

@@ -1,7 +1,7 @@
 """Decides what each word becomes, and freezes that into the table which cleans texts and labels alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import islice, product
 
@@ -19,7 +19,7 @@ from risktag.tokenizer import split
 __all__ = ["CleaningSettings", "clean_corpus", "fit_cleaner"]
 
 MIN_CORPUS_TO_CUT = 200  # In fewer texts, how often a word comes says little about it.
-MAX_CORPUS_TERMS = 60_000  # The most frequent. Keeps a model small however large the corpus.
+MAX_CORPUS_WORDS = 60_000  # The most frequent. Keeps a model small however large the corpus.
 MAX_PHRASE_SPELLINGS = 64
 MAX_WORD_LENGTH = 40
 
@@ -59,7 +59,9 @@ def _fit_forms(
     own = {word for label in labels for word in label} | {word for c in taxonomy for word in split(c.description)}
     protected = {stem(word) for word in (*own, *split(" ".join(settings.keep_words)))}
     wanted = {*own, *general_words, *split(" ".join([*abbreviations.values(), *settings.keep_words])), "not"}
-    words = sorted({*counts, *wanted, *_inflections(own), *lists.FUNCTION_WORDS, *lists.STOP_WORDS})
+    is_large = corpus_size >= MIN_CORPUS_TO_CUT
+    frequent = [word for word, count in counts.items() if count >= settings.min_texts or not is_large]
+    words = sorted({*frequent, *wanted, *_inflections(own), *lists.FUNCTION_WORDS, *lists.STOP_WORDS})
 
     banned = lists.FUNCTION_WORDS | set(split(" ".join(settings.stop_words)))
     stops = lists.STOP_WORDS if settings.library_stop_words else frozenset()
@@ -69,8 +71,9 @@ def _fit_forms(
         if word not in banned and (word in own or _is_wordlike(word))
         if word not in stops or stem(word) in protected
     }
-    common, usable = _cut_by_frequency(counts, terms, corpus_size, settings)
-    usable = (usable | {terms[word] for word in wanted if word in terms}) - common | protected
+    common = {terms[word] for word in terms if is_large and counts[word] > settings.max_text_share * corpus_size}
+    most_frequent = sorted(terms, key=counts.__getitem__, reverse=True)[:MAX_CORPUS_WORDS]
+    usable = {terms[word] for word in (*most_frequent, *wanted) if word in terms} - common | protected
     forms: Forms = {word: [] for word in words if word in banned or word in stops or len(word) == 1}
     for word, term in terms.items():
         if term in usable or term in common:
@@ -103,19 +106,6 @@ def _inflections(words: Iterable[str]) -> set[str]:
         guesses = {root + ending for root in roots for ending in ("", "e", "s", "es", "ed", "ing", "er", "ers")}
         found |= {guess for guess in (*guesses, stem(word)[:-1] + "y") if stem(guess) == stem(word)}
     return found
-
-
-def _cut_by_frequency(
-    counts: Counter[str], terms: Mapping[str, str], corpus_size: int, settings: CleaningSettings
-) -> tuple[set[str], set[str]]:
-    """The terms that are too common, and those that are not too rare."""
-    total: Counter[str] = Counter()
-    for word in sorted(counts.keys() & terms.keys()):
-        total[terms[word]] += counts[word]
-    if corpus_size < MIN_CORPUS_TO_CUT:
-        return set(), {term for term, _ in total.most_common(MAX_CORPUS_TERMS)}
-    common = {terms[w] for w, count in counts.items() if count > settings.max_text_share * corpus_size and w in terms}
-    return common, {term for term, count in total.most_common(MAX_CORPUS_TERMS) if count >= settings.min_texts}
 
 
 def _phrases(phrases: Iterable[list[str]], forms: Forms) -> Forms:

@@ -10,7 +10,8 @@ from model_builder.default.linear import Linear, Schedule, fit_linear, softmax
 from model_builder.dictionaries import CleanCorpus
 from risktag.scorer import Floats
 
-SCHEDULE = Schedule(epochs=6, own_rate=1.0, shared_rate=0.5)
+SCHEDULE = Schedule(epochs=10, own_rate=2.0, shared_rate=0.3)
+MAX_SHRINKAGE, SHRINKAGE = 0.04, 3
 LABEL_REPEATS = 2
 
 
@@ -27,7 +28,11 @@ class Student:
         rows = [*range(texts.shape[0]), *labelled * (LABEL_REPEATS - 1)]
         inputs = vstack([texts[rows], self.corpus.weigh(examples)], format="csr")
         targets = np.vstack([probabilities[rows], covered / covered.sum(axis=1, keepdims=True)])
-        weights, bias = fit_linear(inputs, self.meanings, targets, softmax, SCHEDULE, self.seed)
+        # With few leaves, each has texts to spare, and a penalty on large logits stops it learning the teacher's slips.
+        shrinkage = min(MAX_SHRINKAGE, SHRINKAGE / targets.shape[1] ** 2)
+        weights, bias = fit_linear(
+            inputs, self.meanings, targets, lambda z: softmax(z) + shrinkage * z, SCHEDULE, self.seed
+        )
         # This changes no score. It makes a weight mean "against the other leaves", which evidence relies on.
         weights -= (weights @ targets.mean(axis=0))[:, None]
         self._push_away(weights)

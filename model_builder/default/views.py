@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from model_builder.corpus import texts_with_each_term
 from model_builder.default.categories import Categories
 from model_builder.projection import unit
 from risktag.scorer import Floats
@@ -12,7 +13,8 @@ from risktag.scorer import Floats
 DIMENSIONS = 128
 AMPLIFICATION, VARIANCE_FLOOR = 0.4, 0.3
 NEIGHBOURS = 10
-LSA_IN_NEIGHBOURS = 0.6
+LSA_WEIGHT, WHITENING, TERM_WEIGHT, HALF_TRUSTED_LENGTH = 1.6, 0.5, 3, 15
+MAX_TEXT_SHARE = 0.05  # Commoner terms say little about who is whose neighbour, and make the search slow.
 ROWS_AT_ONCE = 1_000
 
 
@@ -31,9 +33,12 @@ class Views(NamedTuple):
     neighbours: csr_array  # Multiplying by it averages over each text's nearest texts.
 
 
-def make_views(embedded: Floats, latent: Floats, dictionaries: Floats, categories: Categories) -> Views:
+def make_views(
+    embedded: Floats, terms: csr_array, projection: Floats, dictionaries: Floats, categories: Categories
+) -> Views:
     """Texts and leaves are each centred: what all texts share, or all names, tells no two categories apart."""
     texts, leaves = _centred(embedded), _centred(categories.paths)
+    latent = terms @ projection
     variances, axes = np.linalg.eigh(texts.T @ texts)
     stretch = axes * (variances / (variances.mean() or 1) + VARIANCE_FLOOR) ** AMPLIFICATION
     similarities = Similarities(
@@ -42,9 +47,13 @@ def make_views(embedded: Floats, latent: Floats, dictionaries: Floats, categorie
         _cosines(texts, (categories.lineages.T @ leaves)[categories.families]),
         _cosines(latent, dictionaries),
     )
-    main, topics = unit(texts @ axes[:, -DIMENSIONS:]), unit(_centred(unit(latent))[:, :DIMENSIONS])
-    neighbours = _neighbours(np.hstack([main, LSA_IN_NEIGHBOURS * topics]))
-    return Views(similarities, unit(np.hstack([main, topics])), neighbours)
+    # Short texts share too few terms for those to say much, so the encoder then leads.
+    length = terms.nnz / terms.shape[0]
+    trust = length / (length + HALF_TRUSTED_LENGTH)
+    topics = _centred(unit(latent))
+    topics = unit(topics / (topics.std(axis=0) + 1e-6) ** WHITENING)
+    joint = unit(np.hstack([unit(texts @ axes[:, -DIMENSIONS:]), LSA_WEIGHT * trust * topics]))
+    return Views(similarities, joint, _neighbours(joint, terms, TERM_WEIGHT * trust**2))
 
 
 def _centred(rows: Floats) -> Floats:
@@ -56,10 +65,13 @@ def _cosines(rows: Floats, columns: Floats) -> Floats:
     return unit(rows) @ unit(columns).T
 
 
-def _neighbours(points: Floats) -> csr_array:
+def _neighbours(points: Floats, terms: csr_array, term_weight: float) -> csr_array:
+    telling = terms[:, texts_with_each_term(terms) < MAX_TEXT_SHARE * len(points)]
+    by_term = (term_weight * telling).T.tocsr()
     nearest = []
     for start in range(0, len(points), ROWS_AT_ONCE):
-        distances = -points[start : start + ROWS_AT_ONCE] @ points.T
+        rows = slice(start, start + ROWS_AT_ONCE)
+        distances = -points[rows] @ points.T - (telling[rows] @ by_term).toarray()
         np.fill_diagonal(distances[:, start:], np.inf)
         nearest.append(np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS].copy())
     columns = np.concatenate(nearest).ravel()

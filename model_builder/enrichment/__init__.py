@@ -50,5 +50,6 @@ def enrich(
         dictionary = seeds + [entry for expand in expansions for entry in expand(seeds)]
         if on.representative_texts and has_long_label(taxonomy[leaf]):
             dictionary += representatives(dictionary)
-        dictionaries.append(dictionary)
+        # The seeds that the corpus lacks go only now, since it may have their synonyms, and never if nothing is left.
+        dictionaries.append([entry for entry in dictionary if entry.term in corpus.present] or dictionary)
     return dictionaries

@@ -7,11 +7,9 @@ from risktag.tokenizer import split
 
 
 def seed(taxonomy: Taxonomy, leaf: int, corpus: CleanCorpus, with_keywords: bool) -> Dictionary:
-    """Words that the corpus lacks are dropped, unless that would leave nothing."""
     words: list[tuple[str, str]] = []
     for category in [taxonomy[index] for index in reversed(taxonomy.lineages[leaf])]:
         words += [(word, "name") for word in split(category.name)]
         words += [(keyword, "keyword") for keyword in category.keywords if with_keywords]
         words += [(word, "description") for word in split(category.description)]
-    entries = [Entry(term, word, origin) for word, origin in words for term in corpus.cleaner.terms(word)]
-    return [entry for entry in entries if entry.term in corpus.present] or entries
+    return [Entry(term, word, origin) for word, origin in words for term in corpus.cleaner.terms(word)]
