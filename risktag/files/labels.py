@@ -34,12 +34,17 @@ def read_labels(
     taxonomy: Taxonomy,
     fields: Fields = Fields(),  # noqa: B008 (frozen)
     label_fields: Sequence[str] | None = None,
+    fields_may_be_absent: bool = False,
 ) -> list[Label]:
-    """A label is a code, a name or a path, in one column or one for each level. Rows left blank are not labels."""
+    """A label is a code, a name or a path, in one column or one for each level. Rows left blank are not labels.
+
+    `fields_may_be_absent` is for a build, whose one set of flags describes its corpus and perhaps its labels too.
+    """
     labels, blank, find = [], 0, _finder(taxonomy)
     with open_table(path, partial(_recognise, fields, label_fields or ())) as table:
-        fields = resolve(table, _applicable(fields, table.columns))
-        label_fields = None if SUGGESTIONS[0] in table.columns else label_fields
+        if SUGGESTIONS[0] in table.columns:  # A review sheet, whatever the columns of the file that it came from.
+            fields, label_fields = Fields(), None
+        fields = resolve(table, _present(fields, table.columns) if fields_may_be_absent else fields)
         if not fields.id_field and not fields.text_fields:
             raise table.missing("is known to hold the id or the text", "Name it with --id-field or --text-field.")
         columns = [table.named_column(name, "--label-field") for name in label_fields or ()] or _label_columns(table)
@@ -67,8 +72,7 @@ def read_labels(
     return labels
 
 
-def _applicable(fields: Fields, columns: Sequence[str]) -> Fields:
-    """A build has one set of flags for its corpus and its labels, and a review sheet has columns of its own."""
+def _present(fields: Fields, columns: Sequence[str]) -> Fields:
     has_id = fields.id_field and named_columns(columns, fields.id_field)
     has_text = any(named_columns(columns, name) for name in fields.text_fields)
     return Fields(fields.id_field if has_id else None, fields.text_fields if has_text else ())

@@ -40,8 +40,11 @@ def test_label_field_settles_which_column_counts(save):
 
 def test_flags_for_the_corpus_apply_only_to_labels_that_have_those_columns(save):
     fields = Fields("Nr", ["Notes"])
-    assert read_labels(save("a.csv", "Nr,Notes,label\n1,Fire,ET5"), BASEL, fields)[0][:2] == ("1", "Fire")
-    assert read_labels(save("a.csv", "id,text,label\n1,Fire,ET5"), BASEL, fields)[0][:2] == ("1", "Fire")
+    for header in ("Nr,Notes,label", "id,text,label"):
+        path = save("a.csv", f"{header}\n1,Fire,ET5")
+        assert read_labels(path, BASEL, fields, fields_may_be_absent=True)[0][:2] == ("1", "Fire")
+    with pytest.raises(InputError, match='no column is named "Nr"'):
+        read_labels(path, BASEL, fields)
 
 
 @pytest.mark.parametrize(
