@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
+import uvloop
 from aiokafka.errors import KafkaError
 
 from risktag.errors import RisktagError
@@ -21,6 +22,7 @@ from stream_app.worker.state import State
 from stream_app.worker.store import Store
 
 DRAIN_SECONDS = 15  # Well inside the 30 that Kubernetes allows by default.
+OBJECTS_BETWEEN_COLLECTIONS = 20_000  # More than a batch makes, and those are freed without one.
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +30,7 @@ log = logging.getLogger(__name__)
 def run(settings: Settings) -> NoReturn:
     logs.configure()
     try:
-        asyncio.new_event_loop().run_until_complete(_serve(settings))
+        uvloop.new_event_loop().run_until_complete(_serve(settings))
     except RisktagError as error:
         _exit(1, str(error))
     except KafkaError as error:
@@ -51,7 +53,8 @@ async def _serve(settings: Settings) -> None:
     state = _check_cluster(settings, health)
     worker = Worker(settings, load_model(settings.model), state, health, metrics)
     listen(settings.host, settings.port, health, metrics.registry)
-    gc.freeze()  # Each batch makes thousands of objects, and each collection would walk all the libraries' too.
+    gc.freeze()  # Or full collections would walk all the libraries' objects, in the middle of a batch.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
     async def reload_on_request() -> None:
         while await reload.wait():
