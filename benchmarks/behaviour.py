@@ -8,8 +8,9 @@ from benchmarks import workload
 from benchmarks.datasets import INCIDENT_SETS, TOPIC_SETS, Dataset
 from benchmarks.scoring import cell, f1_of, print_table
 from model_builder.build import build
+from model_builder.evaluation.measure import calibrate
 
-LONG_WORDS, LONG_TEXTS, BINS = 2_150, 600, 10
+LONG_WORDS, LONG_TEXTS = 2_150, 600
 LACKING = {"osha": "Violence", "vcdb": "Physical", "cfpb": "Mortgage"}
 
 
@@ -31,12 +32,10 @@ def in_filler(labelled, source):
 
 
 def calibration_error(model, labelled):
-    """At the top level, over ten equal bins."""
+    """At the top level."""
     texts, gold = zip(*labelled, strict=True)
     scores, tops = model.score(texts), np.array([path[0] for path in model.taxonomy.lineages])
-    confidence, right = scores.scores[:, 0, 0], tops[scores.leaves[:, 0]] == tops[list(gold)]
-    gaps = np.bincount(np.minimum(confidence * BINS, BINS - 1).astype(int), right - confidence)
-    return f"{np.abs(gaps).sum() / len(gold):.3f}"
+    return f"{calibrate(scores.scores[:, 0, 0], tops[scores.leaves[:, 0]] == tops[list(gold)])[0]:.3f}"
 
 
 def incident_column(name):
@@ -45,6 +44,8 @@ def incident_column(name):
     model = build(taxonomy, dataset.corpus)
     own = model.score([text for text, _ in gold])
     yield "Sports news abstained", percent(model.score(news("Sports")).levels == 0)
+    long_sports = workload.texts(LONG_WORDS, 100, news("Sports"))
+    yield f"The same, {LONG_WORDS:,} words long", percent(model.score(long_sports).levels == 0)
     yield "Own gold called off-topic", percent(own.off_topic)
     yield "Own gold abstained, for any reason", percent(own.levels == 0)
 
@@ -56,7 +57,12 @@ def incident_column(name):
 
     some = gold[:LONG_TEXTS]
     yield f"F1 of {LONG_TEXTS} gold texts", cell(f1_of(model, some))
-    for kind, source in (("world news", news("World")), ("research abstracts", Dataset("5abstracts").corpus)):
+    fillers = {
+        "world news": news("World"),
+        "research abstracts": Dataset("5abstracts").corpus,
+        "enforcement releases": None,
+    }
+    for kind, source in fillers.items():
         yield f"The same inside {LONG_WORDS:,} words of {kind}", cell(f1_of(model, list(in_filler(some, source))))
     yield "Calibration error, no labels", calibration_error(model, gold)
     yield (

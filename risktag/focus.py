@@ -1,30 +1,43 @@
 """Finds the parts of a text that are on the taxonomy's subject, so that a long story is scored by its point."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from risktag.compiling import kernel
+from risktag.decoding import Floats, Indices
 
-SWITCH_COST = np.float32(8)  # The topicality that a stretch must gain or lose to count as a change of subject.
+SWITCH_COST = np.float32(5)  # The topicality that a stretch must gain or lose to count as a change of subject.
+LONG_TEXT_TERMS = 150
+PEAK_TERMS, PEAK_SHARE = 20, 0.5  # In a long text, a stretch must be half as topical as its best 20 terms or so.
 
 
 @kernel
-def focus(
-    terms: NDArray[np.uint32], topicality: NDArray[np.float32], penalty: np.float32, leads: NDArray[np.float32]
-) -> bool:
-    """Whether any part is on topic. Leaves `leads` below zero at the terms to ignore: at none, if no part is.
+def focus(terms: Indices, topicality: Floats, penalty: np.float32, leads: Floats) -> bool:
+    """Whether any part is on topic. Leaves `leads` below zero at the terms to ignore: at none, if no part is."""
+    if len(terms) > LONG_TEXT_TERMS:
+        recent = peak = np.float32(0)
+        for term in terms:
+            recent = recent * np.float32(1 - 1 / PEAK_TERMS) + topicality[term]
+            peak = max(peak, recent)
+        bar = max(penalty, np.float32(peak * PEAK_SHARE / PEAK_TERMS))
+        if _mark_stretches(terms, topicality, bar, leads):
+            return True
+    if _mark_stretches(terms, topicality, penalty, leads):
+        return True
+    leads[: len(terms)] = 0
+    return False
 
-    This is Viterbi's algorithm with two states, which needs only the lead of "on topic" over "off topic".
-    """
+
+@kernel
+def _mark_stretches(terms: Indices, topicality: Floats, bar: np.float32, leads: Floats) -> bool:
+    """Viterbi's algorithm with two states, which needs only the lead of "above the bar" over "below it"."""
     lead = np.float32(0)
     for place in range(len(terms)):
-        lead = min(max(lead, -SWITCH_COST), SWITCH_COST) + topicality[terms[place]] + penalty
+        lead = min(max(lead, -SWITCH_COST), SWITCH_COST) + (topicality[terms[place]] - bar)
         leads[place] = lead
     found = False
-    for place in range(len(terms) - 1, -1, -1):
-        lead = leads[place] if abs(leads[place]) > SWITCH_COST else lead
-        leads[place] = lead
+    for step in range(len(terms)):
+        earlier = np.uint32(len(terms) - 1 - step)
+        lead = leads[earlier] if abs(leads[earlier]) > SWITCH_COST else lead
+        leads[earlier] = lead
         found |= lead >= 0
-    if not found:
-        leads[: len(terms)] = 0
     return found

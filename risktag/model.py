@@ -1,10 +1,11 @@
 """A frozen model: texts in, results out."""
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from risktag import artifact
 from risktag.decoding import Tree
@@ -18,6 +19,8 @@ from risktag.scorer import Floats, Scores, room_for_scores, score
 from risktag.tokenizer import encode
 
 CHARACTERS_AT_ONCE = 200_000  # Their code points stay in the processor's cache between encoding and scoring.
+
+Item = TypeVar("Item")
 
 
 class Labelled(NamedTuple):
@@ -59,13 +62,13 @@ class Model:
         """A result for each text, in order. Ids default to the texts' positions."""
         texts = _checked(texts)
         results = self._as_models.results(texts, ids, self._score(texts))
-        return list(map(Result.__pydantic_validator__.validate_python, results))
+        return _collected(map(Result.__pydantic_validator__.validate_python, results))
 
     def label(self, texts: Sequence[str], ids: Sequence[str] | None = None) -> Labelled:
         """The results of `classify` as plain dictionaries, to serialise. They share their steps: change none."""
         texts = _checked(texts)
         scores = self._score(texts)
-        return Labelled(list(self._as_dicts.results(texts, ids, scores)), *scores.words.sum(axis=0).tolist())
+        return Labelled(_collected(self._as_dicts.results(texts, ids, scores)), *scores.words.sum(axis=0).tolist())
 
     def score(self, texts: Sequence[str]) -> Scores:
         """The best paths as arrays."""
@@ -88,9 +91,22 @@ def _checked(texts: Sequence[str]) -> list[str]:
     if isinstance(texts, str):
         raise InputError("Pass a list of texts, not one text: classify([text]).")
     texts = list(texts)
+    if set(map(type, texts)) <= {str} and max(map(len, texts), default=0) * 4 <= MAX_TEXT_BYTES:
+        return texts
     for position, text in enumerate(texts):
         if not isinstance(text, str):
             raise InputError(f"Text {position} is of type {type(text).__name__}, not a string.")
         if is_too_long(text):
             raise InputError(f"Text {position} is longer than {MAX_TEXT_BYTES:,} bytes, which is the limit.")
     return texts
+
+
+def _collected(results: Iterator[Item]) -> list[Item]:
+    """Results hold no cycles, yet looking for them while a large batch is made would take most of the time."""
+    if not gc.isenabled():
+        return list(results)
+    gc.disable()
+    try:
+        return list(results)
+    finally:
+        gc.enable()

@@ -80,7 +80,7 @@ def score(
     words = room_for_words(longest)
     found = room_for_terms(words)
     leads, counts = np.empty(len(found.terms), np.float32), np.zeros(len(weights.idf), np.uint32)
-    room = min(len(counts), len(found.terms)) + 1
+    room = min(len(counts), len(found.terms)) + 3
     bag = Bag(np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32))
     projected, logits = np.empty(weights.projection.shape[1], np.float32), np.empty(len(tree.leaves), np.float32)
     probabilities = np.empty(len(tree.parents) + 1, np.float32)
@@ -91,7 +91,7 @@ def score(
         word_count, unknown, term_count = clean(codes[bounds[text] : bounds[text + 1]], table, words, found)
         out.words[row, 0], out.words[row, 1] = word_count, unknown
         terms = found.terms[:term_count]
-        penalty = np.float32(unknown * rules.unknown_topicality / max(term_count, 1))
+        penalty = np.float32(-unknown * rules.unknown_topicality / max(term_count, 1))
         on_topic = focus(terms, weights.topicality, penalty, leads)
         size = _fill_bag(terms, leads, weights.idf, counts, bag)
         if not _compare(bag, size, weights, projected, logits):
@@ -159,13 +159,8 @@ def damp(count: Floats) -> Floats:
 @kernel
 def _compare(bag: Bag, size: int, weights: Weights, projected: Floats, logits: Floats) -> bool:
     """Fills `logits`, unless the text has nothing to project."""
-    projection, categories = weights.projection, weights.categories
-    projected[:] = 0
-    for i in range(size):
-        term = bag.terms[i]
-        step = bag.values[i] * weights.scales[term]
-        for column in range(len(projected)):
-            projected[column] += step * np.float32(projection[term, column])
+    categories = weights.categories
+    _project(bag, size, weights, projected)
     vector = projected if len(categories) else bag.values[:size]
     square = _dot(vector, vector)
     if square == 0:
@@ -179,6 +174,20 @@ def _compare(bag: Bag, size: int, weights: Weights, projected: Floats, logits: F
     for leaf in range(len(categories)):
         logits[leaf] = _dot(categories[leaf], projected) * shrink + weights.bias[leaf]
     return True
+
+
+@kernel
+def _project(bag: Bag, size: int, weights: Weights, projected: Floats) -> None:
+    """Four rows at a time, which saves most of the loads and stores of `projected`."""
+    rows, terms, scales = weights.projection, bag.terms, weights.scales
+    terms[size : size + 3], bag.values[size : size + 3] = 0, 0
+    projected[:] = 0
+    for i in range(0, size, 4):
+        a, b, c, d = terms[i], terms[i + 1], terms[i + 2], terms[i + 3]
+        p, q = bag.values[i] * scales[a], bag.values[i + 1] * scales[b]
+        r, s = bag.values[i + 2] * scales[c], bag.values[i + 3] * scales[d]
+        for k in range(len(projected)):
+            projected[k] += p * rows[a, k] + q * rows[b, k] + r * rows[c, k] + s * rows[d, k]
 
 
 @kernel

@@ -41,7 +41,8 @@ def clean_corpus(
     forms, capitals_only = _fit_forms(counts, len(texts), taxonomy, settings, general)
     usual_last = sorted(forms, key=lambda form: (counts[form], general.get(form, -len(general)), -len(form)))
     spellings = {stem(form): form for form in usual_last if forms[form]}
-    cleaner = Cleaner.from_forms(forms, capitals_only)
+    # The forms that go into the table first are found at the first probe.
+    cleaner = Cleaner.from_forms({form: forms[form] for form in reversed(usual_last)}, capitals_only)
     spellings = {term: spellings.get(term, term) for term in cleaner.vocabulary}
     return CleanCorpus(texts, cleaner, counts, spellings, general_words)
 

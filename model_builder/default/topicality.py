@@ -33,6 +33,8 @@ def fit_topicality(corpus: CleanCorpus, meanings: Floats, categories: Categories
     ]
     ratio = 1 + sum(share * (_normalised(counts) / general - 1) for share, counts in sources)
     topicality: Floats = np.minimum(np.log(ratio), MAX_TOPICALITY)
+    # A number in a category's name is missing from the list of general words, but not from general English.
+    topicality[[term.isdigit() for term in corpus.cleaner.vocabulary]] = 0
     return topicality
 
 
