@@ -44,13 +44,15 @@ def _typical(model: Model, texts: Sequence[str], count: int, seed: int) -> list[
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
+    from threadpoolctl import threadpool_limits
 
     from model_builder.corpus import count_terms
 
     weighted = TfidfTransformer(sublinear_tf=True).fit_transform(count_terms(model.cleaner, texts))
-    left, sizes, _ = randomized_svd(weighted, DIMENSIONS, n_iter=3, random_state=seed)
-    places = normalize(left * sizes)
-    groups = KMeans(min(count, len(np.unique(places, axis=0))), random_state=seed).fit(places)
+    with threadpool_limits(1):  # The work is small: more threads only wait for each other on a busy machine.
+        left, sizes, _ = randomized_svd(weighted, DIMENSIONS, n_iter=3, random_state=seed)
+        places = normalize(left * sizes)
+        groups = KMeans(min(count, len(np.unique(places, axis=0))), random_state=seed).fit(places)
     distances = np.linalg.norm(places - groups.cluster_centers_[groups.labels_], axis=1)
     members = sorted((np.flatnonzero(groups.labels_ == group) for group in np.unique(groups.labels_)), key=len)
     return [int(rows[distances[rows].argmin()]) for rows in reversed(members)]
