@@ -27,6 +27,7 @@ class Schedule(NamedTuple):
     epochs: int
     own_rate: float
     shared_rate: float
+    slope: float  # The link's, roughly. Steps are damped by it.
 
 
 def fit_linear(
@@ -45,7 +46,11 @@ def fit_linear(
         part = texts[rows]
         terms, columns = np.unique(part.indices, return_inverse=True)
         narrow = csr_array((part.data, columns, part.indptr), (len(rows), len(terms)))
-        batches.append((terms, narrow, narrow.T.tocsr(), dense[rows] - centre, targets[rows]))
+        meaning = dense[rows] - centre
+        # Texts that are alike would each take the same step, and together overshoot.
+        overlap = schedule.own_rate * (narrow @ narrow.T).toarray() + schedule.shared_rate * meaning @ meaning.T
+        damping = np.linalg.inv(np.eye(len(rows), dtype=np.float32) + schedule.slope * overlap)
+        batches.append((terms, narrow, narrow.T.tocsr(), meaning, targets[rows], damping))
 
     own = np.zeros((len(meanings), targets.shape[1]), np.float32)
     shared = np.zeros((meanings.shape[1], targets.shape[1]), np.float32)
@@ -53,9 +58,9 @@ def fit_linear(
     epochs = max(schedule.epochs, MIN_STEPS // len(batches))
     order = np.concatenate([random.permutation(len(batches)) for _ in range(epochs)])
     for step, batch in enumerate(order):
-        terms, narrow, transposed, meaning, target = batches[batch]
+        terms, narrow, transposed, meaning, target, damping = batches[batch]
         weights = own[terms]
-        error = (target - link(narrow @ weights + meaning @ shared + bias)) * (1 - step / len(order))
+        error = damping @ (target - link(narrow @ weights + meaning @ shared + bias)) * (1 - step / len(order))
         own[terms] = weights + transposed @ (schedule.own_rate * error)
         shared += meaning.T @ (schedule.shared_rate * error)
         bias += error.mean(axis=0)

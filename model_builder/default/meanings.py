@@ -17,7 +17,7 @@ from risktag.tokenizer import split
 CORPUS_WORDS = 5_000  # The most frequent of those that the encoder has no whole token for.
 PASSAGE_WORDS = 100
 WORD_BUDGET = 450_000  # About a minute on two cores.
-DISTILLATION = Schedule(epochs=4, own_rate=0.3, shared_rate=0.1)
+DISTILLATION = Schedule(epochs=4, own_rate=0.5, shared_rate=0.2, slope=1)
 
 
 def embed_terms(encoder: Encoder, corpus: CleanCorpus, taxonomy: Taxonomy) -> Floats:

@@ -10,7 +10,8 @@ from model_builder.default.linear import Linear, Schedule, fit_linear, softmax
 from model_builder.dictionaries import CleanCorpus
 from risktag.scorer import Floats
 
-SCHEDULE = Schedule(epochs=10, own_rate=2.0, shared_rate=0.3)
+SCHEDULE = Schedule(epochs=10, own_rate=2.0, shared_rate=0.35, slope=0.05)
+HALF_TRUSTED_TEXTS, MIN_TRUST = 100, 0.05
 MAX_SHRINKAGE, SHRINKAGE = 0.04, 3
 LABEL_REPEATS = 2
 
@@ -28,10 +29,13 @@ class Student:
         rows = [*range(texts.shape[0]), *labelled * (LABEL_REPEATS - 1)]
         inputs = vstack([texts[rows], self.corpus.weigh(examples)], format="csr")
         targets = np.vstack([probabilities[rows], covered / covered.sum(axis=1, keepdims=True)])
+        # With few texts, what a term means says more than where it happened to occur.
+        trust = max(len(rows) / (len(rows) + HALF_TRUSTED_TEXTS), MIN_TRUST)
+        schedule = SCHEDULE._replace(own_rate=trust * SCHEDULE.own_rate)
         # With few leaves, each has texts to spare, and a penalty on large logits stops it learning the teacher's slips.
         shrinkage = min(MAX_SHRINKAGE, SHRINKAGE / targets.shape[1] ** 2)
         weights, bias = fit_linear(
-            inputs, self.meanings, targets, lambda z: softmax(z) + shrinkage * z, SCHEDULE, self.seed
+            inputs, self.meanings, targets, lambda z: softmax(z) + shrinkage * z, schedule, self.seed
         )
         # This changes no score. It makes a weight mean "against the other leaves", which evidence relies on.
         weights -= (weights @ targets.mean(axis=0))[:, None]
@@ -39,8 +43,8 @@ class Student:
         return Linear(weights, bias)
 
     def _push_away(self, weights: Floats) -> None:
-        """A not-keyword weighs against its category as much as the strongest term weighs for any."""
+        """A not-keyword weighs against its category twice as much as the strongest term weighs for any."""
         strongest = weights.max()
         for index, category in enumerate(self.categories.taxonomy):
             for term in self.corpus.leading_terms(category.not_keywords):
-                weights[term, self.categories.leaves_under([index])[0] > 0] = -strongest
+                weights[term, self.categories.leaves_under([index])[0] > 0] = -2 * strongest

@@ -15,6 +15,7 @@ from risktag.scorer import Floats
 ROUNDS = 8
 CONFIDENCE_POWER = 3  # A centroid is made mostly of the texts that are surest of its leaf.
 CENTROID_DAMPING = 0.4
+HALF_TRUSTED_CROWDING = 12
 EVENNESS_POWER = 7  # Only a corpus that looks very even is treated as even: the mistake is costly the other way.
 
 
@@ -65,7 +66,11 @@ class Teacher:
         return obeying_labels(self._sharpen(probabilities, recipe.sharpness))
 
     def _blend(self, skewed: Recipe) -> Recipe:
-        return Recipe(*(a + (b - a) * self.evenness**EVENNESS_POWER for a, b in zip(skewed, EVEN, strict=True)))
+        recipe = Recipe(*(a + (b - a) * self.evenness**EVENNESS_POWER for a, b in zip(skewed, EVEN, strict=True)))
+        # With few texts to a leaf, a text's neighbours mostly belong to other leaves.
+        crowding = self.terms.shape[0] / (self.evenness * len(self.priors))
+        trust = crowding**2 / (crowding**2 + HALF_TRUSTED_CROWDING**2)
+        return recipe._replace(centroid=trust * recipe.centroid, neighbours=trust * recipe.neighbours)
 
     def _support(self, probabilities: Floats, recipe: Recipe) -> Floats:
         """What the other texts add to each logit: closeness to the leaf's centroid, and its size and its family's."""

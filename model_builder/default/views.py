@@ -40,6 +40,7 @@ def make_views(
     texts, leaves = _centred(embedded), _centred(categories.paths)
     latent = terms @ projection
     variances, axes = np.linalg.eigh(texts.T @ texts)
+    variances = np.maximum(variances, 0)
     stretch = axes * (variances / (variances.mean() or 1) + VARIANCE_FLOOR) ** AMPLIFICATION
     similarities = Similarities(
         _cosines(texts, leaves),
