@@ -34,7 +34,7 @@ class Recipe(NamedTuple):
 
 
 # When most leaves are empty, their centroids would only steal texts, so the names and the priors lead.
-SKEWED = Recipe(5.5, 1.3, 2.8, 4.5, centroid=2.5, leaf_size=-0.05, family_size=0.35, neighbours=0.7, sharpness=3)
+SKEWED = Recipe(5.5, 0.8, 2.8, 3.8, centroid=3, leaf_size=-0.05, family_size=0.35, neighbours=0.7, sharpness=3)
 EVEN = Recipe(1, 8.5, 0.5, 7, centroid=70, leaf_size=-2.5, family_size=0, neighbours=0.9, sharpness=1.5)
 LABELLED = Recipe(0, 0, 0, 0, centroid=3, leaf_size=-0.2, family_size=0, neighbours=0.3, sharpness=1)
 
