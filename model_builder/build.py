@@ -19,9 +19,9 @@ __all__ = ["BuildSettings", "build"]
 def build(
     taxonomy: Taxonomy,
     corpus: Sequence[str],
-    settings: BuildSettings = BuildSettings(),
+    settings: BuildSettings = BuildSettings(),  # noqa: B008 (frozen)
     labels: Sequence[tuple[str, int]] = (),
-    resources: Resources = Resources(),
+    resources: Resources = Resources(),  # noqa: B008 (frozen)
 ) -> Model:
     """`labels` are pairs of a text and the index of its category, which may be a parent."""
     if labels and settings.method == "paper":

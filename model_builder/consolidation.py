@@ -38,7 +38,7 @@ def consolidate(dictionaries: Sequence[Dictionary], taxonomy: Taxonomy, corpus: 
         total, squares = rivals.sum(axis=0), rivals.power(2).sum(axis=0)
         tolerated = np.array([TOLERATED_SHARE * size])
         threshold = fac(np.ones(1), tolerated, tolerated, size)
-        for row in np.flatnonzero(families == family):
+        for row in np.flatnonzero(families == family).tolist():
             own = counts[[row]]
             kept = own.indices[fac(own.data, total[own.indices], squares[own.indices], size) >= threshold]
             terms = {corpus.cleaner.vocabulary[term] for term in kept}

@@ -59,7 +59,7 @@ class CleanCorpus:
 
     @cached_property
     def present(self) -> set[str]:
-        return {self.cleaner.vocabulary[i] for i in np.flatnonzero(texts_with_each_term(self.counts))}
+        return {self.cleaner.vocabulary[i] for i in np.flatnonzero(texts_with_each_term(self.counts)).tolist()}
 
     def weigh(self, texts: Sequence[str]) -> csr_array:
         return weigh(count_terms(self.cleaner, texts), self.idf)

@@ -36,7 +36,7 @@ def fit_lsa(weighted: csr_array, dimensions: int, seed: int) -> Floats:
 
 def unit(rows: Floats) -> Floats:
     """Rows scaled to length one. Zero rows stay zero."""
-    return normalize(rows) if len(rows) else rows  # type: ignore[no-any-return]
+    return normalize(rows) if len(rows) else rows
 
 
 def _coherence(projection: Floats, weighted: csr_array) -> Floats:

@@ -1,4 +1,7 @@
-"""How the scoring path is compiled. Numba caches the result, and releases the GIL while it runs."""
+"""How the scoring path is compiled. Numba caches the result, and releases the GIL while it runs.
+
+Its cache notices only changes to a function's own file. After editing one that scorer.py calls, touch scorer.py.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -13,5 +16,6 @@ def compiled(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """For inner functions, which allocate nothing: counting references to their arrays would cost more than the work."""
-    return cast(Function, njit(function, cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False))
+    """For inner functions, which allocate nothing: counting references to their arrays would outweigh the work."""
+    options: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, njit(function, cache=True, nogil=True, **options))

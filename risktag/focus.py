@@ -39,5 +39,5 @@ def _mark_stretches(terms: Indices, topicality: Floats, bar: np.float32, leads: 
         earlier = np.uint32(len(terms) - 1 - step)
         lead = leads[earlier] if abs(leads[earlier]) > SWITCH_COST else lead
         leads[earlier] = lead
-        found |= lead >= 0
+        found |= bool(lead >= 0)
     return found

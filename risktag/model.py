@@ -80,10 +80,10 @@ class Model:
 
     def _score(self, texts: list[str], categories: int = 0) -> Scores:
         scores = room_for_scores(len(texts), self.taxonomy.depth, categories)
-        frozen = (self.cleaner.table, self._weights, self._rules, self._tree)
         step = max(1, CHARACTERS_AT_ONCE * len(texts) // (sum(map(len, texts)) + 1))
         for start in range(0, len(texts), step):
-            score(*encode(texts[start : start + step]), *frozen, scores, start)
+            codes, bounds = encode(texts[start : start + step])
+            score(codes, bounds, self.cleaner.table, self._weights, self._rules, self._tree, scores, start)
         return scores
 
 

@@ -3,7 +3,7 @@
 Each text is scored alone, so its result never depends on the rest of its batch.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -151,8 +151,8 @@ def _fill_bag(terms: Indices, leads: Floats, idf: Floats, counts: Indices, bag: 
 
 
 @compiled
-def damp(count: Floats) -> Floats:
-    """A term's tenth mention says less than its first."""
+def damp(count: Any) -> Any:
+    """A term's tenth mention says less than its first. Takes one count or an array of them."""
     return np.sqrt(count)
 
 

@@ -15,7 +15,7 @@ SCALE_BOUNDS = (0.25, 4)
 
 
 def cross_validate(held_out_logits: Callable[[list[int], list[int]], Floats], labels: int, seed: int) -> Floats:
-    """Each label's logits from a model that has not seen it. The callable takes the labels to learn, then to hold out."""
+    """Each label's logits from a model that has not seen it. The callable takes the labels to use, then to score."""
     order = np.random.default_rng(seed).permutation(labels)
     folds = [fold.tolist() for fold in np.array_split(order, FOLDS)]
     logits = [held_out_logits(sorted({*range(labels)} - {*fold}), fold) for fold in track(folds, "Calibrating")]

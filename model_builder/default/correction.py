@@ -10,6 +10,7 @@ from risktag.scorer import Floats
 # The prior variance of a correction that goes with a text's meaning, with its terms, and with neither.
 MEANING_VARIANCE, TERM_VARIANCE, BIAS_VARIANCE = 10.0, 2.0, 1.0
 STEPS, MOMENTUM = 60, 0.8
+MAX_LABELS = 3_000  # The cost is cubic in them. The student learns from any further ones directly.
 MAX_CURVATURE = 0.5  # Of the softmax loss.
 
 
@@ -20,6 +21,8 @@ def correct(
 
     So a label also helps its siblings, and one that stops at a parent counts for all the leaves below it.
     """
+    step = -(-len(labelled) // MAX_LABELS)
+    labelled, allowed = labelled[::step], allowed[::step]
     kernel = MEANING_VARIANCE * joint @ joint[labelled].T + TERM_VARIANCE * (terms @ terms[labelled].T).toarray()
     kernel += BIAS_VARIANCE
     lineages = categories.lineages / np.float32(np.sqrt(categories.taxonomy.depth))
@@ -36,4 +39,4 @@ def correct(
         error = softmax(np.where(allowed > 0, corrected, -np.inf)) - softmax(corrected)
         velocity = MOMENTUM * velocity + damping @ (error - ahead)
         weights += velocity
-    return kernel @ along_paths(weights)
+    return np.asarray(kernel @ along_paths(weights))

@@ -83,8 +83,8 @@ class Encoder:
 def _run(session: onnxruntime.InferenceSession, tokens: list[list[int]]) -> Floats:
     ids = np.array(tokens, np.int64)
     inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-    states: Floats = session.run(None, {needed.name: inputs[needed.name] for needed in session.get_inputs()})[0]
-    return states.mean(axis=1)
+    states = session.run(None, {needed.name: inputs[needed.name] for needed in session.get_inputs()})[0]
+    return np.asarray(states.mean(axis=1))
 
 
 def _find(source: str, names: Sequence[str]) -> Path:

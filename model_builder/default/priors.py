@@ -23,7 +23,7 @@ def evenness(embedded: Floats, categories: Categories) -> float:
 
 
 def log_priors(embedded: Floats, corpus: CleanCorpus, meanings: Floats, categories: Categories) -> Floats:
-    """A leaf is likelier if it is close to the corpus as a whole, if the corpus uses its words, and if it has few siblings."""
+    """A leaf is likelier if it is close to the corpus as a whole, has its words used there, and has few siblings."""
     parents = np.array(categories.taxonomy.parents) + 1
     branching = categories.lineages @ np.log(np.bincount(parents)[parents])
     closeness = categories.names @ embedded.mean(axis=0)
@@ -33,7 +33,7 @@ def log_priors(embedded: Floats, corpus: CleanCorpus, meanings: Floats, categori
 
 
 def _mentions(corpus: CleanCorpus, meanings: Floats, categories: Categories) -> Floats:
-    """The mean log share of texts that have each of a leaf's words or a synonym. Words that few leaves have count most."""
+    """The mean log share of texts that have each of a leaf's words or a synonym. Words that few leaves have lead."""
     names = corpus.weigh([f"{c.name}. {c.description}" for c in categories.taxonomy]).sign()
     terms = np.unique(names.indices)
     synonyms = csr_array(meanings @ meanings[terms].T > SYNONYM_COSINE, dtype=np.float32)

@@ -27,7 +27,7 @@ def corpus_neighbours(corpus: CleanCorpus, settings: EnrichmentSettings, seed: i
         for start in range(0, len(terms), MAX_WORDS_IN_BATCH)
     ]
     totals = corpus.counts.sum(axis=0)
-    vocabulary = [corpus.cleaner.vocabulary[term] for term in np.flatnonzero(totals >= MIN_COUNT)]
+    vocabulary = [corpus.cleaner.vocabulary[term] for term in np.flatnonzero(totals >= MIN_COUNT).tolist()]
     if not vocabulary:
         return lambda _: []
     epochs = settings.epochs or int(np.clip(TRAINING_TERMS / totals.sum(), MIN_EPOCHS, MAX_EPOCHS))

@@ -93,7 +93,7 @@ def test_missing_resource_stops_the_build_with_advice(tmp_path, step, advice):
 
 def test_file_that_is_not_vectors_is_named(tmp_path):
     (tmp_path / "notes.txt").write_text("these are not\nvectors at all\n")
-    with pytest.raises(InputError, match="notes.txt is not a GloVe"):
+    with pytest.raises(InputError, match=r"notes\.txt is not a GloVe"):
         paper_model("generic_vectors", vectors=tmp_path / "notes.txt")
 
 

@@ -27,7 +27,7 @@ def test_any_file_that_is_cut_short_changed_or_missing_is_refused(copy):
         whole = path.read_bytes()
         for damaged in (whole[: len(whole) // 2], b"", whole[:-9] + b"#" + whole[-8:], None):
             path.unlink() if damaged is None else path.write_bytes(damaged)
-            with pytest.raises(ModelError, match="is damaged|is not a model"):
+            with pytest.raises(ModelError, match=r"is damaged|is not a model"):
                 Model.load(copy)
         path.write_bytes(whole)
     assert Model.load(copy).id

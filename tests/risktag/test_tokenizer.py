@@ -63,7 +63,7 @@ from risktag import Model
 from risktag.cleaner import Cleaner
 
 model, dice = Model.load(sys.argv[1]), random.Random(0)
-pieces = [*"ax9 -'\\ud800\\uffff\\U0001f600\\u0301\\0", "IT", "bank of", "aml", "didn t", "insider", "trading", " ", " "]
+pieces = [*"ax9   -'\\ud800\\uffff\\U0001f600\\u0301\\0", "IT", "bank of", "aml", "didn t", "insider", "trading"]
 texts = ["".join(dice.choices(pieces, k=dice.choice([0, 1, 2, 5, 50, 900]))) for _ in range(3000)]
 texts += ["a " * 500 + "a", "hr " * 500, " ".join(model.cleaner.vocabulary)]
 for text in texts:
