@@ -26,7 +26,11 @@ def read_inputs(
 ) -> Inputs:
     """`fields` describes the corpus. Where a text is labelled twice, the later label counts."""
     taxonomy = read_taxonomy(taxonomy_source)
-    labels = [label for path in label_files for label in read_labels(path, taxonomy, label_fields=label_fields)]
+    labels = [
+        label
+        for path in label_files
+        for label in read_labels(path, taxonomy, fields, label_fields, fields_may_be_absent=True)
+    ]
     incidents = [incident for path in corpus_files for incident in read_incidents(path, fields)]
     texts_by_id = defaultdict(set)
     for incident in incidents:

@@ -50,7 +50,7 @@ def learn(
             [embed_texts(encoder, part, corpus, meanings, settings.seed) for part in (sample, extra) if part]
         )
         placed = place_categories(taxonomy, dictionaries, corpus, projection)
-        views = make_views(embedded, corpus.weighted, projection, placed, categories)
+        views = make_views(embedded, corpus, projection, placed, categories)
         priors = log_priors(embedded, corpus, meanings, categories)
         teacher = Teacher(categories, views, corpus.weighted, priors, evenness(embedded, categories))
     linear, calibrated = _train(teacher, Student(categories, corpus, meanings, settings.seed), labels)

@@ -26,6 +26,7 @@ class Recipe(NamedTuple):
     amplified: float
     family: float
     dictionary: float
+    keywords: float
     centroid: float
     leaf_size: float  # Below zero, it keeps a leaf that grows from swallowing its rivals.
     family_size: float
@@ -34,9 +35,16 @@ class Recipe(NamedTuple):
 
 
 # When most leaves are empty, their centroids would only steal texts, so the names and the priors lead.
-SKEWED = Recipe(5.5, 0.8, 2.8, 3.8, centroid=3, leaf_size=-0.05, family_size=0.35, neighbours=0.7, sharpness=3)
-EVEN = Recipe(1, 8.5, 0.5, 7, centroid=70, leaf_size=-2.5, family_size=0, neighbours=0.9, sharpness=1.5)
-LABELLED = Recipe(0, 0, 0, 0, centroid=3, leaf_size=-0.2, family_size=0, neighbours=0.3, sharpness=1)
+SKEWED = Recipe(
+    path=5.5, amplified=0.8, family=2.8, dictionary=3.8, keywords=7,
+    centroid=3, leaf_size=-0.05, family_size=0.35, neighbours=0.7, sharpness=3,
+)  # fmt: skip
+EVEN = Recipe(
+    path=1, amplified=8.5, family=0.5, dictionary=7, keywords=7,
+    centroid=70, leaf_size=-2.5, family_size=0, neighbours=0.9, sharpness=1.5,
+)  # fmt: skip
+# Labels say more about how common a leaf is than the corpus can, so less refining is left to do.
+LABELLED = SKEWED._replace(leaf_size=-0.2, family_size=0, neighbours=0.3, sharpness=1)
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, lil_array
 
 from model_builder.corpus import texts_with_each_term
 from model_builder.default.categories import Categories
+from model_builder.dictionaries import CleanCorpus
 from model_builder.projection import unit
 from risktag.scorer import Floats
 
 DIMENSIONS = 128
+CENTRING = 0.85
 AMPLIFICATION, VARIANCE_FLOOR = 0.4, 0.3
 NEIGHBOURS = 10
 LSA_WEIGHT, WHITENING, TERM_WEIGHT, HALF_TRUSTED_LENGTH = 1.6, 0.5, 3, 15
@@ -19,12 +21,13 @@ ROWS_AT_ONCE = 1_000
 
 
 class Similarities(NamedTuple):
-    """Cosines, with a row for each text and a column for each leaf."""
+    """Each has a row for each text and a column for each leaf. All but the last are cosines."""
 
     path: Floats
     amplified: Floats  # With the directions in which the corpus varies most stretched.
     family: Floats  # To the mean of the leaf's top-level family.
     dictionary: Floats  # In LSA space.
+    keywords: Floats  # The weight in the text of the keywords on the leaf's path, less that of the not-keywords.
 
 
 class Views(NamedTuple):
@@ -34,19 +37,22 @@ class Views(NamedTuple):
 
 
 def make_views(
-    embedded: Floats, terms: csr_array, projection: Floats, dictionaries: Floats, categories: Categories
+    embedded: Floats, corpus: CleanCorpus, projection: Floats, dictionaries: Floats, categories: Categories
 ) -> Views:
     """Texts and leaves are each centred: what all texts share, or all names, tells no two categories apart."""
     texts, leaves = _centred(embedded), _centred(categories.paths)
-    latent = terms @ projection
+    # Fully centred, a text that is less like the corpus than most would be drawn to the leaves that are least like it.
+    mostly_centred = embedded - CENTRING * embedded.mean(axis=0)
+    terms, latent = corpus.weighted, corpus.weighted @ projection
     variances, axes = np.linalg.eigh(texts.T @ texts)
     variances = np.maximum(variances, 0)
     stretch = axes * (variances / (variances.mean() or 1) + VARIANCE_FLOOR) ** AMPLIFICATION
     similarities = Similarities(
-        _cosines(texts, leaves),
+        _cosines(mostly_centred, leaves),
         _cosines(texts @ stretch, leaves @ stretch),
-        _cosines(texts, (categories.lineages.T @ leaves)[categories.families]),
+        _cosines(mostly_centred, (categories.lineages.T @ leaves)[categories.families]),
         _cosines(latent, dictionaries),
+        (terms @ _keyword_terms(corpus, categories).T).toarray(),
     )
     # Short texts share too few terms for those to say much, so the encoder then leads.
     length = terms.nnz / terms.shape[0]
@@ -55,6 +61,14 @@ def make_views(
     topics = unit(topics / (topics.std(axis=0) + 1e-6) ** WHITENING)
     joint = unit(np.hstack([unit(texts @ axes[:, -DIMENSIONS:]), LSA_WEIGHT * trust * topics]))
     return Views(similarities, joint, _neighbours(joint, terms, TERM_WEIGHT * trust**2))
+
+
+def _keyword_terms(corpus: CleanCorpus, categories: Categories) -> csr_array:
+    signs = lil_array((len(categories.taxonomy), len(corpus.index)), dtype=np.float32)
+    for index, category in enumerate(categories.taxonomy):
+        signs[index, corpus.leading_terms(category.keywords)] = 1
+        signs[index, corpus.leading_terms(category.not_keywords)] = -1
+    return categories.lineages @ signs.tocsr()
 
 
 def _centred(rows: Floats) -> Floats:
