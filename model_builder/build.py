@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from threadpoolctl import threadpool_limits
+
 from model_builder import default, paper
 from model_builder.cache import digest
 from model_builder.enrichment import load_resources
@@ -29,10 +31,11 @@ def build(
     settings = settings.for_method(resources)
     inputs = {"taxonomy": digest(map(repr, taxonomy)), "corpus": digest(corpus), "labels": digest(labels)}
     inputs |= load_resources(settings.enrichment, resources)
-    if settings.method == "paper":
-        learnt = paper.learn(taxonomy, corpus, settings, resources)
-    else:
-        learnt = default.learn(taxonomy, corpus, labels, settings, resources)
+    with threadpool_limits(1, "blas"):  # Sums then come out the same, and so does the id, however many cores are free.
+        if settings.method == "paper":
+            learnt = paper.learn(taxonomy, corpus, settings, resources)
+        else:
+            learnt = default.learn(taxonomy, corpus, labels, settings, resources)
     manifest = Manifest(
         method=settings.method,
         settings=settings.model_dump(mode="json", exclude={"method", "seed"}),

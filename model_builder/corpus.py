@@ -17,10 +17,12 @@ def count_words(texts: Sequence[str]) -> Counter[str]:
     spellings: dict[int, str] = {}
     for text in texts:
         words = find_words(text)
-        places = dict(zip(words.hashes.tolist(), range(len(words.hashes)), strict=True))
-        counts.update(places.keys())
-        for key in [key for key in places if key not in spellings]:
-            spellings[key] = fold(text[words.starts[places[key]] : words.ends[places[key]]])
+        hashes = words.hashes.tolist()
+        present = set(hashes)
+        counts.update(present)
+        if new := present.difference(spellings):
+            places = dict(zip(hashes, range(len(hashes)), strict=True))
+            spellings |= {key: fold(text[words.starts[places[key]] : words.ends[places[key]]]) for key in new}
     return Counter({spellings[key]: count for key, count in counts.items()})
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from model_builder.cleaning import clean_corpus
-from model_builder.default import calibration
+from model_builder.default.calibration import MIN_LABELS, fit_calibrated
 from model_builder.default.categories import Categories
 from model_builder.default.encoder import Encoder
 from model_builder.default.linear import Linear
@@ -84,13 +84,7 @@ def _train(teacher: Teacher | None, student: Student, labels: Sequence[tuple[str
             return student.learn(corpus.weighted[labelled], shares, [])
         return student.learn(corpus.weighted, teacher.teach(labelled, allowed[used]), labelled)
 
-    linear = fit(list(range(len(labels))))
-    if len(labels) < calibration.MIN_LABELS:
-        return linear, False
-    logits = calibration.cross_validate(
-        lambda used, held: fit(used)(corpus.weighted[rows[held]]), len(labels), student.seed
-    )
-    paths = [categories.taxonomy.lineages[category] for _, category in labels]
-    levels = [categories.leaves_under([path[0] for path in paths]), allowed]
-    scale = np.float32(calibration.fit_scale(logits, levels))
-    return Linear(scale * linear.weights, scale * linear.bias), True
+    if len(labels) < MIN_LABELS:
+        return fit(list(range(len(labels)))), False
+    families = categories.leaves_under([categories.taxonomy.lineages[category][0] for _, category in labels])
+    return fit_calibrated(fit, corpus.weighted[rows], [families, allowed], student.seed), True

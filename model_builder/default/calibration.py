@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import minimize_scalar
+from scipy.sparse import csr_array
 
-from model_builder.default.linear import softmax
-from model_builder.progress import track
+from model_builder.default.linear import Linear, softmax
+from model_builder.progress import in_parallel
 from risktag.scorer import Floats
 
 MIN_LABELS = 50
@@ -14,12 +15,15 @@ FOLDS = 3
 SCALE_BOUNDS = (0.25, 4)
 
 
-def cross_validate(held_out_logits: Callable[[list[int], list[int]], Floats], labels: int, seed: int) -> Floats:
-    """Each label's logits from a model that has not seen it. The callable takes the labels to use, then to score."""
-    order = np.random.default_rng(seed).permutation(labels)
-    folds = [fold.tolist() for fold in np.array_split(order, FOLDS)]
-    logits = [held_out_logits(sorted({*range(labels)} - {*fold}), fold) for fold in track(folds, "Calibrating")]
-    return np.concatenate(logits)[np.argsort(order)]
+def fit_calibrated(fit: Callable[[list[int]], Linear], texts: csr_array, levels: list[Floats], seed: int) -> Linear:
+    """`fit` learns from the labels at the given places, and `texts` has a row for each label."""
+    every = list(range(texts.shape[0]))
+    order = np.random.default_rng(seed).permutation(every)
+    folds = np.array_split(order, FOLDS)
+    whole, *partial = in_parallel(fit, [every, *(np.setdiff1d(every, fold).tolist() for fold in folds)], "Learning")
+    held_out = np.concatenate([linear(texts[fold]) for linear, fold in zip(partial, folds, strict=True)])
+    scale = fit_scale(held_out, [right[order] for right in levels])
+    return Linear(scale * whole.weights, scale * whole.bias)
 
 
 def fit_scale(logits: Floats, levels: list[Floats]) -> float:

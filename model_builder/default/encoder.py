@@ -1,9 +1,7 @@
 """A sentence encoder in ONNX form, used only while building."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +12,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from model_builder.cache import digest, remember
-from model_builder.progress import track
+from model_builder.progress import in_parallel
 from model_builder.projection import unit
 from risktag.errors import InputError
 from risktag.files import file_hash
@@ -65,10 +63,8 @@ class Encoder:
             for batch in np.array_split(positions, -(-len(positions) * length // TOKENS_IN_BATCH))
         ]
         session = self._session
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            done = pool.map(lambda batch: _run(session, [tokens[position] for position in batch]), batches)
-            vectors = np.concatenate(list(track(done, description, len(batches))))
-        return unit(vectors[np.argsort(np.concatenate(batches))])
+        done = in_parallel(lambda batch: _run(session, [tokens[position] for position in batch]), batches, description)
+        return unit(np.concatenate(done)[np.argsort(np.concatenate(batches))])
 
     @cached_property
     def _session(self) -> onnxruntime.InferenceSession:

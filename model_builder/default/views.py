@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, lil_array
 
 from model_builder.corpus import texts_with_each_term
 from model_builder.default.categories import Categories
 from model_builder.dictionaries import CleanCorpus
+from model_builder.progress import in_parallel
 from model_builder.projection import unit
 from risktag.scorer import Floats
 
@@ -17,7 +19,7 @@ AMPLIFICATION, VARIANCE_FLOOR = 0.4, 0.3
 NEIGHBOURS = 10
 LSA_WEIGHT, WHITENING, TERM_WEIGHT, HALF_TRUSTED_LENGTH = 1.6, 0.5, 3, 15
 MAX_TEXT_SHARE = 0.05  # Commoner terms say little about who is whose neighbour, and make the search slow.
-ROWS_AT_ONCE = 1_000
+ROWS_AT_ONCE = 250
 
 
 class Similarities(NamedTuple):
@@ -83,13 +85,15 @@ def _cosines(rows: Floats, columns: Floats) -> Floats:
 def _neighbours(points: Floats, terms: csr_array, term_weight: float) -> csr_array:
     telling = terms[:, texts_with_each_term(terms) < MAX_TEXT_SHARE * len(points)]
     by_term = (term_weight * telling).T.tocsr()
-    nearest = []
-    for start in range(0, len(points), ROWS_AT_ONCE):
+
+    def nearest(start: int) -> NDArray[np.intp]:
         rows = slice(start, start + ROWS_AT_ONCE)
-        distances = -points[rows] @ points.T - (telling[rows] @ by_term).toarray()
-        np.fill_diagonal(distances[:, start:], np.inf)
-        nearest.append(np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS].copy())
-    columns = np.concatenate(nearest).ravel()
+        closeness = points[rows] @ points.T
+        closeness += (telling[rows] @ by_term).toarray()
+        np.fill_diagonal(closeness[:, start:], -np.inf)
+        return np.argpartition(closeness, -NEIGHBOURS, axis=1)[:, -NEIGHBOURS:].copy()
+
+    columns = np.concatenate(in_parallel(nearest, range(0, len(points), ROWS_AT_ONCE), "Finding neighbours")).ravel()
     links = csr_array(
         (np.ones(len(columns), np.float32), (np.arange(len(columns)) // NEIGHBOURS, columns)), (len(points),) * 2
     )

@@ -1,6 +1,5 @@
 """Neighbours in Word2Vec, CBOW and skip-gram, trained on the cleaned corpus."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -9,7 +8,7 @@ from gensim.models.word2vec import MAX_WORDS_IN_BATCH
 
 from model_builder.cache import remember
 from model_builder.dictionaries import CleanCorpus, Dictionary, Step
-from model_builder.progress import track
+from model_builder.progress import in_parallel
 from model_builder.settings import EnrichmentSettings
 from risktag.parts import Entry
 from risktag.scorer import Floats
@@ -40,8 +39,7 @@ def corpus_neighbours(corpus: CleanCorpus, settings: EnrichmentSettings, seed: i
         )
         return vectors
 
-    with ThreadPoolExecutor() as pool:
-        models = list(track(pool.map(train, ARCHITECTURES), "Training Word2Vec", len(ARCHITECTURES)))
+    models = in_parallel(train, ARCHITECTURES, "Training Word2Vec")
 
     @cache
     def of_term(term: str) -> Dictionary:

@@ -1,5 +1,6 @@
 """Other spellings of the analyst's words that the corpus has: "unauthorized", "embezlement", "cyberattack"."""
 
+from collections import defaultdict
 from functools import cache
 
 from rapidfuzz.distance import OSA
@@ -12,15 +13,18 @@ SHARED_PREFIX = 3  # "jointer" is not a spelling of "pointer".
 
 
 def spelling_variants(corpus: CleanCorpus) -> Step:
-    choices = sorted(word for word in corpus.words if len(word) >= MIN_LENGTH)
+    by_prefix = defaultdict(list)
+    for word in sorted(corpus.words):
+        if len(word) >= MIN_LENGTH:
+            by_prefix[word[:SHARED_PREFIX]].append(word)
 
     @cache
     def variants(word: str) -> Dictionary:
         joined = word.lower().replace("-", "").replace(" ", "")
         if len(joined) < MIN_LENGTH:
             return []
-        near = extract(joined, choices, scorer=OSA.distance, score_cutoff=1, limit=None)
-        entries = corpus.entries([w for w, _, _ in near if w[:SHARED_PREFIX] == joined[:SHARED_PREFIX]], "spelling")
+        near = extract(joined, by_prefix[joined[:SHARED_PREFIX]], scorer=OSA.distance, score_cutoff=1, limit=None)
+        entries = corpus.entries([variant for variant, _, _ in near], "spelling")
         return [entry for entry in entries if entry.term not in corpus.cleaner.terms(word)]
 
     return lambda dictionary: [e for word in dict.fromkeys(e.word for e in dictionary) for e in variants(word)]

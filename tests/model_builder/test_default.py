@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
+from scipy.sparse import csr_array
 
 from model_builder.build import build
 from model_builder.cleaning import clean_corpus
 from model_builder.default import meanings
-from model_builder.default.calibration import cross_validate, fit_scale
+from model_builder.default.calibration import SCALE_BOUNDS, fit_calibrated, fit_scale
 from model_builder.default.encoder import Encoder
+from model_builder.default.linear import Linear
 from model_builder.settings import CleaningSettings, Resources
 from risktag import InputError
 from risktag.messages import text_hash
@@ -83,9 +85,16 @@ def test_calibration_finds_the_scale_at_which_scores_match_the_hit_rate():
     assert fit_scale(np.tile([3.0, 0], (100, 1)), [right]) == pytest.approx(np.log(80 / 20) / 3, abs=1e-3)
 
 
-def test_cross_validation_scores_each_label_by_a_model_that_has_not_seen_it():
-    logits = cross_validate(lambda used, held: np.array([[n, n in used, len(used)] for n in held]), 9, seed=0)
-    assert logits.tolist() == [[n, False, 6] for n in range(9)]
+def test_model_that_only_memorises_its_labels_has_its_scores_flattened():
+    right = np.tile(np.eye(2, dtype=np.float32), (30, 1))
+
+    def memorise(used):
+        weights = np.tile(np.float32([8, 0]), (60, 1))  # Sure of the first leaf, which is right half of the time.
+        weights[used] = 8 * right[used]
+        return Linear(weights, np.zeros(2, np.float32))
+
+    calibrated = fit_calibrated(memorise, csr_array(np.eye(60)), [right], seed=0)
+    assert calibrated.weights == pytest.approx(8 * right * SCALE_BOUNDS[0], abs=0.01)
 
 
 @pytest.mark.parametrize("text", [MATCH_REPORT, "Die Bank wurde von der Aufsicht mit einer Geldstrafe belegt."])
