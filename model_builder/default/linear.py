@@ -50,7 +50,7 @@ def fit_linear(
         # Texts that are alike would each take the same step, and together overshoot.
         overlap = schedule.own_rate * (narrow @ narrow.T).toarray() + schedule.shared_rate * meaning @ meaning.T
         damping = np.linalg.inv(np.eye(len(rows), dtype=np.float32) + schedule.slope * overlap)
-        batches.append((terms, narrow, narrow.T.tocsr(), meaning, targets[rows], damping))
+        batches.append((terms, narrow, narrow.T.tocsr(), meaning, damping, rows))
 
     own = np.zeros((len(meanings), targets.shape[1]), np.float32)
     shared = np.zeros((meanings.shape[1], targets.shape[1]), np.float32)
@@ -58,9 +58,9 @@ def fit_linear(
     epochs = max(schedule.epochs, MIN_STEPS // len(batches))
     order = np.concatenate([random.permutation(len(batches)) for _ in range(epochs)])
     for step, batch in enumerate(order):
-        terms, narrow, transposed, meaning, target, damping = batches[batch]
+        terms, narrow, transposed, meaning, damping, rows = batches[batch]
         weights = own[terms]
-        error = damping @ (target - link(narrow @ weights + meaning @ shared + bias)) * (1 - step / len(order))
+        error = damping @ (targets[rows] - link(narrow @ weights + meaning @ shared + bias)) * (1 - step / len(order))
         own[terms] = weights + transposed @ (schedule.own_rate * error)
         shared += meaning.T @ (schedule.shared_rate * error)
         bias += error.mean(axis=0)

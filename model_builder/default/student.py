@@ -26,9 +26,10 @@ class Student:
     def learn(self, texts: csr_array, probabilities: Floats, labelled: list[int]) -> Linear:
         examples, owners = zip(*self.categories.examples, strict=True)
         covered = self.categories.leaves_under(list(owners))
+        covered /= covered.sum(axis=1, keepdims=True)
         rows = [*range(texts.shape[0]), *labelled * (LABEL_REPEATS - 1)]
         inputs = vstack([texts[rows], self.corpus.weigh(examples)], format="csr")
-        targets = np.vstack([probabilities[rows], covered / covered.sum(axis=1, keepdims=True)])
+        targets = np.vstack([probabilities[rows], covered])
         # With few texts, what a term means says more than where it happened to occur.
         trust = max(len(rows) / (len(rows) + HALF_TRUSTED_TEXTS), MIN_TRUST)
         schedule = SCHEDULE._replace(own_rate=trust * SCHEDULE.own_rate)
