@@ -13,7 +13,7 @@ from stream_app.sending import Outgoing, send_all
 
 SENT = "sent again"
 REPLACED = "left out because a later record has the same key"
-INCOMPLETE = "left out because they were cut and the original is gone"
+INCOMPLETE = "left out because they are empty, or were cut and the original is gone"
 FOREIGN = "left out because they came from no input topic"
 
 
@@ -57,10 +57,10 @@ def _current(
     for offset, letter in sorted(letters.items()):
         if letter.key and latest.get(letter.key, offset) > offset:
             fates[REPLACED] += 1
-        elif "risktag.cut_from" in dict(letter.headers):
+        elif "risktag.cut_from" in dict(letter.headers) or (letter.key, letter.value) == (None, None):
             fates[INCOMPLETE] += 1
         else:
-            headers = [header for header in letter.headers if not header[0].startswith("risktag.")]
+            headers = [(name, value or b"") for name, value in letter.headers if not name.startswith("risktag.")]
             yield Outgoing(source.topic, letter.key, letter.value, headers, source.partition)
 
 

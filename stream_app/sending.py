@@ -10,6 +10,7 @@ from typing import NamedTuple
 import orjson
 from kafka import KafkaProducer
 from kafka.producer.future import FutureRecordMetadata
+from pydantic import ValidationError
 
 from risktag.errors import InputError
 from risktag.fields import Fields
@@ -51,6 +52,8 @@ def incident_records(topic: str, path: Path, fields: Fields) -> Iterator[Outgoin
     """Each row as `id`, `text` and its kept fields, so that a worker needs no mapping."""
     for incident in read_incidents(path, fields):
         record = incident.fields | {"id": incident.id, "text": incident.text}
+        if title := Fields(text_fields=["title"]).text(record):  # It was kept, and a worker puts it before the text.
+            record["text"] = f"{incident.text}\n".removeprefix(f"{title}\n")[:-1]
         yield Outgoing(topic, incident.id.encode(), orjson.dumps(record, default=str))
 
 
@@ -77,6 +80,10 @@ def correction_records(
             raise InputError(f"{label.where}: a correction needs the incident's id. Fill it in.")
         seen = text_hash(label.text) if label.text else None
         category = taxonomy[label.category].code
-        correction = Correction(id=label.id, category=category, who=who, when=now, why=why, text_hash=seen)
+        try:
+            correction = Correction(id=label.id, category=category, who=who, when=now, why=why, text_hash=seen)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InputError(f'{label.where}: "{problem["loc"][0]}" cannot be sent. {problem["msg"]}.') from None
         records.append(Outgoing(topic, label.id.encode(), correction.model_dump_json().encode()))
     return records

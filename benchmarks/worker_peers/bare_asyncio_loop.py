@@ -1,8 +1,8 @@
 """Copies each record with aiokafka, the client under Faust, and does nothing else. Arguments: broker, input, output."""
 
+import asyncio
 import sys
 
-import uvloop
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 
@@ -15,4 +15,4 @@ async def copy(broker, source, target):
             await producer.send(target, record.value, record.key)
 
 
-uvloop.run(copy(*sys.argv[1:4]))
+asyncio.run(copy(*sys.argv[1:4]))

@@ -23,7 +23,8 @@ from stream_app.worker.metrics import Metrics
 from stream_app.worker.output import Message, Output, dead_letter
 from stream_app.worker.state import State
 
-WATCH_SECONDS = 1
+TICK_SECONDS = 0.2
+GIVE_UP_TIMEOUTS = 4
 LAG_SECONDS = 3
 KAFKA_ANSWER_SECONDS = 5
 
@@ -65,7 +66,7 @@ class Worker:
         async for batch in batches:
             try:
                 await self._process(batch)
-            except Exception as error:
+            except BaseException as error:
                 await self.app.crash(error)  # If it escaped, Faust's supervisor would restart the agent and go on.
                 return
             batch.ack()  # Only now that the broker has every outcome.
@@ -104,13 +105,17 @@ class Worker:
             log.error("Keeping model %s. %s", self._model.id, error)
 
     async def watch_progress(self) -> None:
-        """The watchdog: heartbeats would go on while the agent hangs."""
-        feed = self.app.feed
-        while True:
-            self._health.report("group", None if feed.joined else "Joining the consumer group.", quietly=True)
+        """The watchdog, since heartbeats go on while an agent hangs. Only Redis may be waited for without end."""
+        feed, health = self.app.feed, self._health
+        limit, stuck = GIVE_UP_TIMEOUTS * self._settings.session_timeout, 0.0
+        while stuck < limit:
+            health.report("group", None if feed.joined else "Joining the consumer group.", quietly=True)
             if not (feed.in_flight or self._lag):
-                self._health.progress()
-            await asyncio.sleep(WATCH_SECONDS if feed.joined else WATCH_SECONDS / 20)
+                health.progress()
+            # Counted in ticks, so that time spent frozen is left out.
+            stuck = stuck + TICK_SECONDS if health.unready() and not health.has_problem("redis") else 0
+            await asyncio.sleep(TICK_SECONDS)
+        raise RisktagError(" ".join([f"Giving up after {limit} seconds.", *health.unready()]))
 
     async def watch_lag(self) -> None:
         while True:

@@ -33,6 +33,11 @@ def new_consumer(cluster: Cluster, *topics: str, **options: object) -> AIOKafkaC
     )
 
 
+async def stop(consumer: AIOKafkaConsumer) -> None:
+    with suppress(asyncio.CancelledError):  # aiokafka lets out its own, if a fetch has just failed.
+        await consumer.stop()
+
+
 @dataclass
 class Batch:
     records: dict[TopicPartition, list[Record]]
@@ -77,7 +82,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
             if self._running:
                 self._running.cancel()
             await self._commit()
-        await self._consumer.stop()
+        await stop(self._consumer)
 
     async def lag(self) -> dict[TopicPartition, int]:
         """Records not yet acked in each of our partitions. It asks the broker, since a stuck worker fetches none."""

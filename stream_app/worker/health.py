@@ -31,6 +31,9 @@ class Health:
         # Replaced whole, because the server's threads read it.
         self._problems = {key: text for key, text in (self._problems | {subject: problem}).items() if text}
 
+    def has_problem(self, subject: str) -> bool:
+        return subject in self._problems
+
     def stalled(self) -> list[str]:
         waited = monotonic() - self._fine_at
         return [f"There has been work and no progress for {waited:.0f} seconds."] if waited > self._patience else []

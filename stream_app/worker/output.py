@@ -51,7 +51,7 @@ class Output:
             message = self.message(incident_id, result, cause)
         except orjson.JSONEncodeError:
             raise BadRecordError("too_deep", "A field named by --keep is nested too deeply.") from None
-        if len(message.nested or b"") > MAX_RESULT_BYTES:
+        if max(len(message.value or b""), len(message.nested or b"")) > MAX_RESULT_BYTES:
             raise BadRecordError("too_large", f"With its --keep fields the result is over {MAX_RESULT_BYTES:,} bytes.")
         return message
 

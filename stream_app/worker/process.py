@@ -9,7 +9,6 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
-import uvloop
 from aiokafka.errors import KafkaError
 
 from risktag.errors import RisktagError
@@ -30,12 +29,13 @@ log = logging.getLogger(__name__)
 def run(settings: Settings) -> NoReturn:
     logs.configure()
     try:
-        uvloop.new_event_loop().run_until_complete(_serve(settings))
+        # Not uvloop: its error for a write to a closed socket is one that aiokafka does not expect.
+        asyncio.new_event_loop().run_until_complete(_serve(settings))
     except RisktagError as error:
         _exit(1, str(error))
     except KafkaError as error:
         _exit(1, broker.explain(error, settings.cluster))
-    except Exception:
+    except BaseException:
         _exit(1, "Stopping on an unexpected error. The batch in flight was not acked.", exc_info=True)
     _exit(0, "Stopped.")
 
@@ -74,9 +74,9 @@ async def _serve(settings: Settings) -> None:
     app = worker.app
     await app.start()
     _on_termination(request_stop)
-    for task in worker.watch_progress(), worker.watch_lag(), reload_on_request(), *([state.watch()] if state else []):
-        app.add_future(task)
-    await app.wait(drain_on_request())
+    duties = [worker.watch_progress(), worker.watch_lag(), reload_on_request(), *([state.watch()] if state else [])]
+    tasks = [*map(asyncio.create_task, duties), asyncio.create_task(app.wait(drain_on_request()))]
+    await next(asyncio.as_completed(tasks))  # The duties end only by failing.
     if app.crash_reason:
         raise app.crash_reason
 

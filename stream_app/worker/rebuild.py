@@ -8,7 +8,7 @@ from risktag.errors import RisktagError
 from stream_app.cluster import Cluster
 from stream_app.worker.changes import Changes
 from stream_app.worker.entry import Entry
-from stream_app.worker.feed import new_consumer
+from stream_app.worker.feed import new_consumer, stop
 from stream_app.worker.records import Record
 from stream_app.worker.store import Store
 
@@ -51,9 +51,12 @@ async def _restore_results(store: Store, records: list[Record]) -> dict[str, Ent
 
 async def _read_to_end(cluster: Cluster, topic: str) -> AsyncGenerator[list[Record], None]:
     consumer = new_consumer(cluster, topic)  # With no group, it takes every partition.
-    async with consumer:
+    try:
+        await consumer.start()
         if not (ends := await consumer.end_offsets(consumer.assignment())):
             raise RisktagError(f'Redis cannot be rebuilt, because the topic "{topic}" is gone.')
         while unread := [partition for partition, end in ends.items() if await consumer.position(partition) < end]:
             fetched = await consumer.getmany(*unread, timeout_ms=500)
             yield [record for records in fetched.values() for record in records]
+    finally:
+        await stop(consumer)

@@ -20,6 +20,11 @@ from tests.services.process import Process, wait_for
 RISKTAG = [sys.executable, "-m", "stream_app"]
 
 
+def patched(statements):
+    """The command line, with something broken on purpose."""
+    return [sys.executable, "-c", f"{statements}; from stream_app.cli import main; main()"]
+
+
 class WorkerProcess(Process):
     @property
     def port(self):

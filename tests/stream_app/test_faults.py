@@ -1,5 +1,6 @@
 """The short, seeded form of `python -m tests.faults`, and a broker that goes away."""
 
+import json
 import signal
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.faults.run import FaultRun
+from tests.services.rig import patched
 
 
 @pytest.fixture(autouse=True)
@@ -36,14 +38,22 @@ def test_sigterm_ends_the_worker_within_30_seconds_while_the_broker_hangs(rig, k
         kafka.process.send_signal(signal.SIGCONT)
 
 
+def test_sigterm_is_a_clean_stop_when_the_broker_has_just_died(rig, kafka):
+    worker = rig.worker().ready()
+    kafka.kill()
+    try:
+        worker.stop()
+    finally:
+        kafka.start()
+    assert all(json.loads(line) for line in worker.log.splitlines()) and "unexpected" not in worker.log
+
+
 def test_a_stateless_worker_gives_up_a_delivery_before_its_partitions_can_move(rig, kafka):
     """The broker stops as the worker is about to publish."""
     pause = f"lambda *a: os.kill({kafka.process.pid}, signal.SIGSTOP) or deliver(*a)"
     script = f"import os, signal; from stream_app.worker import agent; deliver = agent.deliver; agent.deliver = {pause}"
     rig.send("1", {"text": "A flood closed the branch."})
-    worker = rig.worker(
-        "--session-timeout", 3, program=[sys.executable, "-c", f"{script}; import stream_app.cli as c; c.main()"]
-    )
+    worker = rig.worker("--session-timeout", 3, program=patched(script))
     try:
         assert worker.process.wait(60) == 1 and "did not confirm a batch in time" in worker.log
     finally:

@@ -6,8 +6,11 @@ import sys
 
 from openpyxl import load_workbook
 
-from risktag.files import SAMPLE
+from risktag.fields import Fields
+from risktag.files import SAMPLE, read_incidents
 from risktag.messages import text_hash
+from stream_app.sending import incident_records
+from stream_app.worker.records import read_incident
 from tests.services.rig import RISKTAG
 
 TEXT = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."
@@ -40,6 +43,13 @@ def test_topics_are_created_once_and_expiring_ones_are_refused_with_redis(rig, r
     assert refused.returncode == 1 and "cleanup.policy" in refused.stderr
 
 
+def test_a_sent_incident_reads_as_it_does_in_the_file_even_with_its_title_kept(tmp_path):
+    (tmp_path / "in.csv").write_text("id,title,text\n1,Fire,It burned.\n2,Flood,\n3,,It broke.\n")
+    fields = Fields(keep=["title"])
+    sent = [read_incident(r.key, r.value, fields) for r in incident_records("t", tmp_path / "in.csv", fields)]
+    assert sent == list(read_incidents(tmp_path / "in.csv", fields))
+
+
 def test_a_filled_review_sheet_becomes_corrections(rig, redis, tmp_path):
     sheet = tmp_path / "review.xlsx"
     assert rig.run("send", SAMPLE).returncode == 0
@@ -66,7 +76,8 @@ def test_a_sheet_with_a_mistake_sends_nothing(rig, tmp_path):
 
 
 def test_dead_letters_are_replayed_once_and_never_over_a_later_update(rig):
-    rig.send("plain", {"body": TEXT}, headers={"traceparent": b"trace"})
+    rig.send("plain", {"body": TEXT}, headers={"traceparent": b"trace", "null": None})
+    rig.send(None, None)
     rig.send("cut", {"body": TEXT, "attachment": "x" * 2_000_000})
     rig.send("updated", {"body": "A flood closed the branch."})
     rig.send("updated", {"text": TEXT})
@@ -76,6 +87,7 @@ def test_dead_letters_are_replayed_once_and_never_over_a_later_update(rig):
 
     done = rig.run("replay-dead")
     assert "2 sent again" in done.stdout and "1 left out because a later" in done.stdout, done.stderr
+    assert "1 left out because they are empty" in done.stdout
     results = rig.settle(rig.worker("--text-field", "body"))
     assert {id: result["text_hash"] for id, result in results.items()} == dict.fromkeys(
         ["plain", "cut", "updated"], text_hash(TEXT)

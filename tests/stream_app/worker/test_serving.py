@@ -15,6 +15,7 @@ from risktag.fields import Fields
 from risktag.messages import text_hash
 from stream_app.backfill import backfill
 from tests.services.process import is_listening, wait_for
+from tests.services.rig import patched
 
 TEXT = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."
 TRACE = b"00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
@@ -108,8 +109,14 @@ def test_every_codec_transactions_and_compaction(rig):
         return sum(message.key() == b"repeated" for message in rig.read(rig.topics.incidents)) == 1
 
     wait_for(compacted)
-    results = rig.settle(rig.worker())  # Which needs the commits to get past every gap.
+    worker = rig.worker()
+    results = rig.settle(worker)  # Which needs the commits to get past every gap.
     assert results.keys() == {*codecs, "committed", "committed too", "last", "first", "repeated", "roll"}
+
+    transactional.begin_transaction()
+    produce(transactional, "still open", 1)
+    worker.wait_until(lambda: worker.metric("risktag_consumer_lag_records") == 0, 20)  # Or it would seem stalled.
+    transactional.abort_transaction(30)
 
 
 def test_bad_records_become_dead_letters_and_neighbours_are_unharmed(rig):
@@ -197,10 +204,19 @@ def test_failed_delivery_stops_the_worker_with_nothing_acked(rig, sample_texts):
 def test_unexpected_error_stops_the_worker_with_nothing_acked_and_no_text_logged(rig, sample_texts):
     broken = "import risktag; risktag.Model.label = lambda _, texts, ids=None: ids and int(texts[0])"
     rig.send_incidents(["confidential"] * 100)
-    worker = rig.worker(program=[sys.executable, "-c", f"{broken}; from stream_app.cli import main; main()"])
+    worker = rig.worker(program=patched(broken))
     assert worker.process.wait(60) == 1
     assert rig.uncommitted() == 100
     assert "ValueError" in worker.log and "confidential" not in worker.log
+
+
+def test_a_hung_agent_fails_its_probe_and_is_ended_by_the_watchdog(rig):
+    hang = "import asyncio; from stream_app.worker.agent import Worker; Worker._process = lambda *_: asyncio.Future()"
+    rig.send("1", {"text": TEXT})
+    worker = rig.worker("--session-timeout", 3, program=patched(hang))
+    worker.wait_until(lambda: worker.get("/healthz")[0] == 503)
+    assert worker.process.wait(60) == 1 and "no progress" in worker.log.splitlines()[-1]
+    assert rig.uncommitted() == 1
 
 
 def test_a_worker_that_was_frozen_does_not_publish_over_its_successor(rig):
