@@ -35,9 +35,10 @@ def check(
     )
 
     from model_builder.checks import run_checks
-    from model_builder.settings import BuildSettings
+    from model_builder.settings import BuildSettings, Resources
 
-    findings = list(run_checks(tree, incidents, (BuildSettings.read(config) if config else BuildSettings()).cleaning))
+    settings = (BuildSettings.read(config) if config else BuildSettings()).for_method(Resources())
+    findings = list(run_checks(tree, incidents, settings.cleaning))
     for verdict, subject, cases, advice in findings:
         print_line((verdict, COLOURS[verdict]), f"  {subject}: {f'{len(cases):,}. {advice}' if cases else 'none.'}")
         for case in cases if show_all else cases[:CASES_SHOWN]:

@@ -51,3 +51,9 @@ def test_failure_exits_1(check, categories, incidents, failure):
     code, lines = check(categories, incidents)
     assert code == 1
     assert any(line.startswith(f"fail  {failure}") for line in lines)
+
+
+def test_words_that_only_the_papers_method_cuts_are_usable(check):
+    code, lines = check("", "".join(f"{number},Payment failed {number}.\n" for number in range(4, 250)))
+    assert code == 0
+    assert not any("no usable word" in line for line in lines)
