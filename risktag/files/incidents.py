@@ -1,5 +1,6 @@
 """Reads incidents, finding the id and text columns by their usual names."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -69,6 +70,9 @@ def resolve(table: Table, fields: Fields) -> Fields:
     if not text_fields:
         advice = "Choose one, or several, with --text-field."
         title, text = table.usual_column(TITLES, "title", advice), table.usual_column(TEXTS, "text", advice)
+        if title and not text:
+            warning = '%s: only "%s" is read. If another column holds the text, name each with --text-field.'
+            logging.getLogger(__name__).warning(warning, table.place, title)
         if title or text:
             text_fields = [title or "title", text or "text"]  # A JSON record far down may be the first to have one.
     return Fields(id_field, tuple(text_fields), tuple(table.named_column(name, "--keep") for name in fields.keep))

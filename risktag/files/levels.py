@@ -16,7 +16,7 @@ _ROLES = {
     "keywords": re.compile(r"keywords?$"),
     "description": re.compile(r"(description|definition)s?$|^desc$"),
     "code": re.compile(r"code$|^(risk|category|eventtype)?(id|ref|reference|no|number)$"),
-    "other": re.compile(r"score|owner|example|comment|note"),
+    "other": re.compile(r"score|owner|(?<!activity)example|comment|note"),  # Basel's level 3 is "Activity Examples".
 }
 _SUBCATEGORIES = ("category", "subcategory", "subsubcategory")
 _AUTOCORRECTED = str.maketrans("‘’“”–—", "''\"\"--") | {ord("&"): "and"}

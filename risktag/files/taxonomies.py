@@ -78,6 +78,8 @@ def _by_level(table: Table, levels: dict[int, str]) -> Numbered:
 
 
 def _by_path(table: Table, name: str) -> Numbered:
+    if (groups := usual_columns(table.columns, [{"category"}])) and groups[0] != name:
+        raise table.error(f'both "{groups[0]}" and "{name}" hold categories. Head them "Level 1" and "Level 2".')
     details, _ = _detail_columns(table, [])
     for number, record in table.records:
         names = _name(table, number, record, name).split(PATH_SEPARATOR)
@@ -126,6 +128,8 @@ def _detail_columns(table: Table, levels: list[int], ignore: Sequence[str] = ())
         plain = [c.name for c in describe(table.columns) if (c.role, c.level) == (role, None) and c.name not in ignore]
         if len(plain) == len(levels) > 1:  # As in: Level 1, Code, Level 2, Code.
             by_level = dict(zip(levels, plain, strict=True)) | by_level
+        elif role == "description" and (between := _between_levels(table, plain)):
+            by_level = between | by_level
         elif plain:
             shared[role], *rivals = usual_columns(plain, [{role}]) or plain
             if rivals:
@@ -134,6 +138,13 @@ def _detail_columns(table: Table, levels: list[int], ignore: Sequence[str] = ())
             if level in by_level:
                 details[role] = by_level[level]
     return shared, own
+
+
+def _between_levels(table: Table, columns: Sequence[str]) -> dict[int, str]:
+    """A lone column between two levels is about the upper one, as in: Level 1, Definition, Level 2."""
+    places = {level: table.columns.index(name) for level, name in level_columns(table, "name", RENAME).items()}
+    above = [level for level, place in places.items() if len(columns) == 1 and place < table.columns.index(columns[0])]
+    return {above[-1]: columns[0]} if 0 < len(above) < len(places) else {}
 
 
 def _name(table: Table, number: int, record: Record, column: str) -> str:

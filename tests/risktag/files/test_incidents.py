@@ -131,3 +131,10 @@ def test_sample_is_marked_synthetic():
     ids = [incident.id for incident in read(SAMPLE)]
     assert len(set(ids)) == len(ids) >= 200
     assert all(incident_id.startswith("synthetic-") for incident_id in ids)
+
+
+def test_reading_only_a_title_is_a_warning(save, caplog):
+    read(save("a.csv", "id,Title,Description\n1,Theft,A teller stole cash."))
+    assert not caplog.text
+    assert read(save("b.csv", "id,Title,Loss summary\n1,Theft,A teller stole cash.")) == [("1", "Theft", {})]
+    assert 'only "Title" is read' in caplog.text

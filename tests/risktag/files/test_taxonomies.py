@@ -124,3 +124,18 @@ def test_any_grid_gives_a_tree_or_an_error_that_names_the_file(save, rows):
         assert "t.csv" in str(error)
     else:
         assert all(all(category.path) for category in taxonomy)
+
+
+def test_basel_committees_own_headings_keep_three_levels_and_the_top_ones_definition(save):
+    header = "Event-Type Category (Level 1),Definition,Categories (Level 2),Activity Examples (Level 3)"
+    taxonomy = read_taxonomy(save("t.csv", f"{header}\nInternal fraud,By staff.,Theft,Forgery"))
+    assert [(c.name, c.description) for c in taxonomy] == [
+        ("Internal fraud", "By staff."),
+        ("Theft", ""),
+        ("Forgery", ""),
+    ]
+
+
+def test_category_beside_a_name_is_not_dropped(save):
+    with pytest.raises(InputError, match='both "Category" and "Risk name" hold categories'):
+        read_taxonomy(save("t.csv", "Category,Risk name\nFraud,Cards"))
