@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from ssl import SSLError
 
 from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
@@ -16,21 +17,37 @@ MAX_RECORD_BYTES = 8_000_000  # The longest text, with every character escaped f
 COMPACTED = {"cleanup.policy": "compact", "min.compaction.lag.ms": "86400000"}
 
 
+class Refusals(logging.Handler):
+    """kafka-python logs a refused password or certificate, tries again, and in the end raises only a timeout."""
+
+    found: Exception | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        for argument in record.args or ():
+            for error in argument, getattr(argument, "__context__", None):
+                if isinstance(error, errors.SaslAuthenticationFailedError | SSLError):
+                    self.found = error
+
+
 @contextmanager
 def connect(cluster: Cluster, **options: object) -> Iterator[KafkaAdminClient]:
     """Any of kafka-python's errors inside the block becomes one line."""
-    logging.getLogger("kafka").setLevel(logging.CRITICAL + 1)
+    refusals, log = Refusals(), logging.getLogger("kafka")
+    log.handlers, log.propagate = [refusals], False
+    log.setLevel(logging.WARNING)
     timeouts = {"bootstrap_timeout_ms": CONNECT_SECONDS * 1000, "request_timeout_ms": CONNECT_SECONDS * 1000}
     try:
         with closing(KafkaAdminClient(**cluster.client_options(), **timeouts, **options)) as admin:
             yield admin
     except errors.KafkaError as error:
-        raise RisktagError(explain(error, cluster)) from error
+        raise RisktagError(explain(refusals.found or error, cluster)) from error
 
 
 def explain(error: Exception, cluster: Cluster) -> str:
     """By name, because kafka-python and aiokafka each have their own class for an error."""
     name = type(error).__name__
+    if isinstance(error, SSLError):
+        return f"TLS with Kafka at {cluster.broker} failed: {error}. Check the --tls options."
     if "Authentication" in name:
         return f'Kafka refused the user "{cluster.sasl_user}". Check {PASSWORD_VARIABLE} and --sasl-mechanism.'
     if "GroupAuthorization" in name:

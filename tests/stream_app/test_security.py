@@ -64,7 +64,7 @@ def test_each_wrong_setting_gives_one_clear_line_within_30_seconds(rig, kafka):
         (["--topic", "absent"], SIGNED_IN, "no topic"),
         (sasl(kafka), wrong_password, "RISKTAG_SASL_PASSWORD"),
         (sasl(kafka, "SCRAM-SHA-512"), wrong_password, "RISKTAG_SASL_PASSWORD"),
-        (sasl(kafka, ca="other-ca.crt"), SIGNED_IN, "--tls"),
+        (sasl(kafka, ca="other-ca.crt"), SIGNED_IN, "certificate verify failed"),
         (["--broker", kafka.mutual_address, "--tls-ca", kafka.folder / "ca.crt"], SIGNED_IN, "--tls"),
     ]
 
