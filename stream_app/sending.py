@@ -70,12 +70,18 @@ class AsWritten(Taxonomy):
 
 
 def correction_records(
-    topic: str, sheet: Path, taxonomy: Taxonomy | None, fields: Fields, who: str, why: str | None
+    topic: str,
+    sheet: Path,
+    taxonomy: Taxonomy | None,
+    fields: Fields,
+    label_fields: Sequence[str] | None,
+    who: str,
+    why: str | None,
 ) -> list[Outgoing]:
     """The whole sheet is read first, so that a mistake in it sends nothing."""
     taxonomy = AsWritten() if taxonomy is None else taxonomy
     now, records = datetime.now(UTC), []
-    for label in read_labels(sheet, taxonomy, fields):
+    for label in read_labels(sheet, taxonomy, fields, label_fields):
         if label.id.startswith(f"{sheet.name}:"):  # The reader's stand-in for a missing id.
             raise InputError(f"{label.where}: a correction needs the incident's id. Fill it in.")
         seen = text_hash(label.text) if label.text else None

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from risktag.options import IdField, TextFields, to_fields
+from risktag.options import IdField, LabelFields, TextFields, to_fields
 from stream_app.cluster import Cluster, with_cluster
 
 
@@ -19,6 +19,7 @@ def correct(
     why: Annotated[str | None, Option(metavar="TEXT", help="A reason, passed on with each result.")] = None,
     id_field: IdField = None,
     text_field: TextFields = None,
+    label_field: LabelFields = None,
 ) -> None:
     """Publish a person's categories, which then overrule any model's."""
     import risktag
@@ -26,5 +27,6 @@ def correct(
 
     topic = cluster.topics.corrections
     taxonomy = risktag.Model.load(model).taxonomy if model else None
-    records = correction_records(topic, sheet, taxonomy, to_fields(id_field, text_field), who or getuser(), why)
+    fields = to_fields(id_field, text_field)
+    records = correction_records(topic, sheet, taxonomy, fields, label_field, who or getuser(), why)
     print(f'Sent {send_all(cluster, [topic], records):,} corrections to "{topic}".')
