@@ -1,6 +1,7 @@
 """From a taxonomy and a corpus to a frozen model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
@@ -30,6 +31,8 @@ def build(
         raise InputError("The paper's method cannot use labels. Leave out --labels, or use the default method.")
     settings = settings.for_method(resources)
     inputs = {"taxonomy": digest(map(repr, taxonomy)), "corpus": digest(corpus), "labels": digest(labels)}
+    if not settings.enrichment.keywords:
+        taxonomy = Taxonomy(replace(category, keywords=(), not_keywords=()) for category in taxonomy)
     inputs |= load_resources(settings.enrichment, resources)
     with threadpool_limits(1, "blas"):  # Sums then come out the same, and so does the id, however many cores are free.
         if settings.method == "paper":

@@ -2,10 +2,12 @@
 
 from risktag.messages import Step
 from risktag.model import Model
+from risktag.plain_text import plain_text
 from risktag.taxonomy import PATH_SEPARATOR
 
 
 def describe(model: Model, text: str) -> str:
+    text = plain_text(text)
     [result], scores = model.classify([text]), model.score([text])
     lines = [
         f"Result    {result.status}{f' ({result.reason})' if result.reason else ''}  {_path(result.path)}".rstrip(),

@@ -32,6 +32,8 @@ def read_inputs(
         for label in read_labels(path, taxonomy, fields, label_fields, fields_may_be_absent=True)
     ]
     incidents = [incident for path in corpus_files for incident in read_incidents(path, fields)]
+    if corpus_files and not incidents:
+        raise InputError(f"{corpus_files[0]} has no incidents. To build with no corpus, leave out --corpus.")
     texts_by_id = defaultdict(set)
     for incident in incidents:
         texts_by_id[incident.id].add(incident.text)

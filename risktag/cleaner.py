@@ -65,7 +65,10 @@ class Cleaner:
         return cls(vocabulary, table)
 
     def term_ids(self, text: str) -> NDArray[np.uint32]:
-        return _term_ids(encode([text])[0], self.table)
+        return _clean_one(encode([text])[0], self.table)[0]
+
+    def count_unknown(self, text: str) -> int:
+        return _clean_one(encode([text])[0], self.table)[1]
 
     def terms(self, text: str) -> list[str]:
         return [self.vocabulary[term] for term in self.term_ids(text).tolist()]
@@ -93,11 +96,11 @@ def clean(codes: NDArray[np.uint32], table: FormTable, words: Words, found: Foun
             ahead += 1
             key = _extend(key, hashes[ahead])
             phrase = np.int64(slots[_find_slot(slots, key), 1])
-            if phrase & KNOWN:
+            if phrase & KNOWN and (not phrase & CAPITALS_ONLY or _stands_out(codes, words, word, word_count)):
                 entry, last = phrase, ahead
         if not entry & KNOWN:
             unknown += codes[starts[word]] > ord("9")  # Numbers are not words that the model could have known.
-        elif not entry & CAPITALS_ONLY or _stands_out_in_capitals(codes, words, word, word_count):
+        elif not entry & CAPITALS_ONLY or _stands_out(codes, words, word, word_count):
             start = entry >> START_SHIFT
             for place in range(start, start + (entry >> COUNT_SHIFT & MAX_TERMS_IN_FORM)):
                 terms[term_count], first_words[term_count], last_words[term_count] = form_terms[place], word, last
@@ -107,8 +110,8 @@ def clean(codes: NDArray[np.uint32], table: FormTable, words: Words, found: Foun
 
 
 @kernel
-def _stands_out_in_capitals(codes: NDArray[np.uint32], words: Words, word: int, word_count: int) -> bool:
-    """True of "IT" in "an IT outage", but not in "IT WAS DOWN"."""
+def _stands_out(codes: NDArray[np.uint32], words: Words, word: int, word_count: int) -> bool:
+    """Whether a word is in capitals among others that are not: "IT" in "an IT outage", not in "IT WAS DOWN"."""
     if _has_lower_case(codes[words.starts[word] : words.ends[word]]):
         return False
     around = codes[words.starts[max(word - 2, 0)] : words.ends[min(word + 2, word_count - 1)]]
@@ -148,7 +151,8 @@ def _fill_slots(entries: NDArray[np.uint64], size: int) -> NDArray[np.uint64]:
 
 
 @compiled
-def _term_ids(codes: NDArray[np.uint32], table: FormTable) -> NDArray[np.uint32]:
+def _clean_one(codes: NDArray[np.uint32], table: FormTable) -> tuple[NDArray[np.uint32], int]:
     words = room_for_words(len(codes))
     found = room_for_terms(words)
-    return found.terms[: clean(codes, table, words, found)[2]].copy()
+    _, unknown, term_count = clean(codes, table, words, found)
+    return found.terms[:term_count].copy(), unknown

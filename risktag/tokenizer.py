@@ -94,7 +94,11 @@ def find_words(text: str) -> Words:
     return Words(words.hashes[:count], words.starts[:count], words.ends[:count])
 
 
+def written_words(text: str) -> list[str]:
+    words = find_words(text)
+    return [text[start:end] for start, end in zip(words.starts.tolist(), words.ends.tolist(), strict=True)]
+
+
 def split(text: str) -> list[str]:
     """The words of a text, folded."""
-    words = find_words(text)
-    return [fold(text[start:end]) for start, end in zip(words.starts.tolist(), words.ends.tolist(), strict=True)]
+    return list(map(fold, written_words(text)))

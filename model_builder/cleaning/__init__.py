@@ -1,9 +1,10 @@
 """Decides what each word becomes, and freezes that into the table which cleans texts and labels alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import islice, product
+from string import ascii_lowercase
 
 from nltk.stem import PorterStemmer
 
@@ -48,51 +49,52 @@ def clean_corpus(
 
 
 def _fit_forms(
-    counts: Counter[str],
-    corpus_size: int,
-    taxonomy: Taxonomy,
-    settings: CleaningSettings,
-    general_words: Iterable[str],
+    counts: Counter[str], corpus_size: int, taxonomy: Taxonomy, settings: CleaningSettings, general_words: Iterable[str]
 ) -> tuple[Forms, set[str]]:
     """The terms of every form, and the forms that count only in capitals."""
     abbreviations = {**lists.ABBREVIATIONS, **settings.abbreviations}
-    labels = [split(text) for c in taxonomy for text in (c.name, *c.keywords, *c.not_keywords)]
+    keywords = [keyword for category in taxonomy for keyword in (*category.keywords, *category.not_keywords)]
+    labels = [split(text) for text in (*(category.name for category in taxonomy), *keywords, *settings.keep_words)]
     own = {word for label in labels for word in label} | {word for c in taxonomy for word in split(c.description)}
-    protected = {stem(word) for word in (*own, *split(" ".join(settings.keep_words)))}
-    wanted = {*own, *general_words, *split(" ".join([*abbreviations.values(), *settings.keep_words])), "not"}
-    is_large = corpus_size >= MIN_CORPUS_TO_CUT
-    frequent = [word for word, count in counts.items() if count >= settings.min_texts or not is_large]
-    words = sorted({*frequent, *wanted, *_inflections(own), *lists.FUNCTION_WORDS, *lists.STOP_WORDS})
+    wanted = {*general_words, *split(" ".join(abbreviations.values())), "not"}
+    forms = _word_forms(counts, corpus_size, own, wanted, settings)
 
-    banned = lists.FUNCTION_WORDS | set(split(" ".join(settings.stop_words)))
-    stops = lists.STOP_WORDS if settings.library_stop_words else frozenset()
-    terms = {
-        word: stem(word)
-        for word in words
-        if word not in banned and (word in own or _is_wordlike(word))
-        if word not in stops or stem(word) in protected
-    }
-    common = {terms[word] for word in terms if is_large and counts[word] > settings.max_text_share * corpus_size}
-    most_frequent = sorted(terms, key=counts.__getitem__, reverse=True)[:MAX_CORPUS_WORDS]
-    usable = {terms[word] for word in (*most_frequent, *wanted) if word in terms} - common | protected
-    forms: Forms = {word: [] for word in words if word in banned or word in stops or len(word) == 1}
-    for word, term in terms.items():
-        if term in usable or term in common:
-            forms[word] = [term] if term in usable else []
-
-    plain = {word: terms for word, terms in forms.items() if terms}
-    named = " ".join(f" {' '.join(label)} " for label in labels)
-    for form in entity_forms(words, settings):
+    named, protected = " ".join(f" {' '.join(label)} " for label in labels), set(map(stem, own))
+    for form in entity_forms(forms, settings):
         if not (f" {form} " in named if " " in form else stem(form) in protected):
             forms[form] = []
-    forms |= _phrases([split(word) for c in taxonomy for word in (*c.keywords, *c.not_keywords)], plain)
     negations = [verb + ending for verb in lists.NEGATED_VERBS for ending in (" t", "t")]
     forms |= dict.fromkeys([*negations, "cannot"], forms["not"])
 
-    expander = Cleaner.from_forms(forms)
+    plain = Cleaner.from_forms(forms)
     short_forms = {" ".join(split(short)): short for short in abbreviations if split(short)}
-    forms |= {form: expander.terms(abbreviations[short]) for form, short in short_forms.items()}
-    return forms, {form for form, short in short_forms.items() if short.isupper()}
+    forms |= {form: plain.terms(abbreviations[short]) for form, short in short_forms.items()}
+    capitals_only = {form for form, short in short_forms.items() if short.isupper()}
+    long_forms = {form: split(abbreviations[short]) for form, short in short_forms.items()}
+    phrases = _phrases(keywords, forms, Cleaner.from_forms(forms, capitals_only), long_forms)
+    return forms | phrases, capitals_only | {form for form in phrases if form.split()[0] in capitals_only}
+
+
+def _word_forms(
+    counts: Counter[str], corpus_size: int, own: set[str], wanted: set[str], settings: CleaningSettings
+) -> Forms:
+    """Each word's stem, or nothing. `wanted` words are never too rare, and the taxonomy's `own` are never too common."""
+    is_large = corpus_size >= MIN_CORPUS_TO_CUT
+    frequent = sorted(
+        (word for word, count in counts.items() if count >= settings.min_texts or not is_large),
+        key=lambda word: (-counts[word], word),
+    )
+    words = {*frequent[:MAX_CORPUS_WORDS], *wanted, *_inflections(own)}
+    stems = {word: stem(word) for word in (*filter(_is_wordlike, words), *own)}
+    common = {stems[word] for word in stems if is_large and counts[word] > settings.max_text_share * corpus_size}
+    stops = lists.STOP_WORDS if settings.library_stop_words else frozenset()
+    protected = set(map(stem, own))
+
+    forms: Forms = {word: [] for word in (*stops, *ascii_lowercase)}
+    for word, term in stems.items():
+        forms[word] = [term] if term in protected or not (word in stops or term in common) else []
+    forms |= {word: [] for word in (*lists.FUNCTION_WORDS, *split(" ".join(settings.stop_words)))}
+    return dict(sorted(forms.items()))
 
 
 def _is_wordlike(word: str) -> bool:
@@ -103,22 +105,26 @@ def _inflections(words: Iterable[str]) -> set[str]:
     """A keyword should match however a later text inflects it, although the worker does not stem."""
     found = set()
     for word in words:
-        roots = {word, stem(word), word.removesuffix("e"), stem(word) + stem(word)[-1]}
-        guesses = {root + ending for root in roots for ending in ("", "e", "s", "es", "ed", "ing", "er", "ers")}
-        found |= {guess for guess in (*guesses, stem(word)[:-1] + "y") if stem(guess) == stem(word)}
+        root = stem(word)
+        roots = {word, word.removesuffix("e"), root, root.removesuffix("e"), root + root[-1]}
+        guesses = {start + ending for start in roots for ending in ("", "e", "s", "es", "ed", "ing", "er", "ers")}
+        found |= {guess for guess in (*guesses, root[:-1] + "y") if stem(guess) == root}
     return found
 
 
-def _phrases(phrases: Iterable[list[str]], forms: Forms) -> Forms:
-    """A phrase, in any inflection, is a term of its own beside the terms of its words."""
+def _phrases(keywords: Iterable[str], forms: Forms, cleaner: Cleaner, long_forms: Mapping[str, list[str]]) -> Forms:
+    """A keyword with several terms is also a term of its own, in any inflection and whether abbreviated or not."""
     spellings = defaultdict(list)
     for word in sorted(forms, key=len):
-        spellings[forms[word][0]].append(word)
+        if " " not in word and len(forms[word]) == 1:
+            spellings[forms[word][0]].append(word)
     found = {}
-    for phrase in phrases:
-        terms = [forms[word][0] for word in phrase if word in forms]
-        if len(terms) > 1:
-            choices = [spellings[forms[word][0]] if word in forms else [word] for word in phrase]
+    for keyword in keywords:
+        if len(terms := cleaner.terms(keyword)) < 2:
+            continue
+        words = split(keyword)
+        for phrase in (words, [part for word in words for part in long_forms.get(word, [word])]):
+            choices = [spellings[forms[word][0]] if len(forms.get(word, ())) == 1 else [word] for word in phrase]
             for spelling in (phrase, *islice(product(*choices), MAX_PHRASE_SPELLINGS)):
                 found[" ".join(spelling)] = [" ".join(terms), *terms]
     return found

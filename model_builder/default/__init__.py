@@ -13,7 +13,7 @@ from model_builder.default.meanings import embed_terms, embed_texts
 from model_builder.default.priors import evenness, log_priors
 from model_builder.default.student import Student
 from model_builder.default.teacher import Teacher
-from model_builder.default.topicality import UNKNOWN_TOPICALITY, fit_topicality
+from model_builder.default.topicality import fit_topicality
 from model_builder.default.views import make_views
 from model_builder.freezing import Learnt, make_weights
 from model_builder.paper import fit_dictionaries, place_categories
@@ -55,10 +55,10 @@ def learn(
         teacher = Teacher(categories, views, corpus.weighted, priors, evenness(embedded, categories))
     linear, calibrated = _train(teacher, Student(categories, corpus, meanings, settings.seed), labels)
 
-    topicality = fit_topicality(corpus, meanings, categories)
+    topicality, unknown_topicality = fit_topicality(corpus, meanings, categories)
     folded = np.empty((0, len(taxonomy.leaves)), np.float32)
     weights = make_weights(corpus.idf, topicality, linear.weights, folded, linear.bias)
-    rules = Rules(settings.min_score, UNKNOWN_TOPICALITY)
+    rules = Rules(settings.min_score, unknown_topicality)
     return Learnt(corpus, dictionaries, weights, rules, {"encoder": encoder.hash}, calibrated)
 
 

@@ -10,9 +10,9 @@ from model_builder.default.linear import Linear, Schedule, fit_linear, softmax
 from model_builder.dictionaries import CleanCorpus
 from risktag.scorer import Floats
 
-SCHEDULE = Schedule(epochs=10, own_rate=2.0, shared_rate=0.35, slope=0.05)
+SCHEDULE = Schedule(epochs=10, own_rate=2.0, shared_rate=0.25, slope=0.05)
 HALF_TRUSTED_TEXTS, MIN_TRUST = 100, 0.05
-MAX_SHRINKAGE, SHRINKAGE = 0.04, 3
+MAX_SHRINKAGE, SHRINKAGE = 0.04, 4
 LABEL_REPEATS = 2
 
 

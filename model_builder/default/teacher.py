@@ -40,8 +40,8 @@ SKEWED = Recipe(
     centroid=3, leaf_size=-0.05, family_size=0.35, neighbours=0.7, sharpness=3,
 )  # fmt: skip
 EVEN = Recipe(
-    path=1, amplified=8.5, family=0.5, dictionary=7, keywords=7,
-    centroid=70, leaf_size=-2.5, family_size=0, neighbours=0.9, sharpness=1.5,
+    path=1, amplified=11, family=0.5, dictionary=9, keywords=7,
+    centroid=65, leaf_size=-4, family_size=0, neighbours=0.9, sharpness=1.5,
 )  # fmt: skip
 # Labels say more about how common a leaf is than the corpus can, so less refining is left to do.
 LABELLED = SKEWED._replace(leaf_size=-0.2, family_size=0, neighbours=0.3, sharpness=1)
@@ -64,7 +64,7 @@ class Teacher:
             recipe = self._blend(LABELLED)
 
         def obeying_labels(probabilities: Floats) -> Floats:
-            probabilities[labelled] = _shares(probabilities[labelled] * allowed)
+            probabilities[labelled] = _shares((probabilities[labelled] + 1e-30) * allowed)
             return probabilities
 
         probabilities = obeying_labels(softmax(logits))
@@ -95,7 +95,7 @@ class Teacher:
         """Among each set of siblings in turn, so that the likeliest parent stays the likeliest."""
         lineages, parents = self.categories.lineages, np.array(self.categories.taxonomy.parents) + 1
         siblings = csr_array((np.ones(len(parents), np.float32), (np.arange(len(parents)), parents)))
-        powers = (probabilities @ lineages).astype(float) ** power
+        powers = ((probabilities @ lineages).astype(float) + 1e-30) ** power  # Labels can rule out a whole family.
         return softmax((np.log(powers / (powers @ siblings)[:, parents]) @ lineages.T).astype(np.float32))
 
 

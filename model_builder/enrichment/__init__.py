@@ -43,7 +43,7 @@ def enrich(
 
     dictionaries = []
     for leaf in track(taxonomy.leaves, "Enriching dictionaries"):
-        seeds = seed(taxonomy, leaf, corpus, on.keywords)
+        seeds = seed(taxonomy, leaf, corpus)
         if on.spelling_variants:
             seeds += variants(seeds)
         # Only the seeds are expanded: the neighbours of synonyms drift away from the category.

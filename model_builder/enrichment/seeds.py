@@ -3,13 +3,17 @@
 from model_builder.dictionaries import CleanCorpus, Dictionary
 from risktag.parts import Entry
 from risktag.taxonomy import Taxonomy
-from risktag.tokenizer import split
+from risktag.tokenizer import fold, written_words
 
 
-def seed(taxonomy: Taxonomy, leaf: int, corpus: CleanCorpus, with_keywords: bool) -> Dictionary:
+def seed(taxonomy: Taxonomy, leaf: int, corpus: CleanCorpus) -> Dictionary:
     words: list[tuple[str, str]] = []
     for category in [taxonomy[index] for index in reversed(taxonomy.lineages[leaf])]:
-        words += [(word, "name") for word in split(category.name)]
-        words += [(keyword, "keyword") for keyword in category.keywords if with_keywords]
-        words += [(word, "description") for word in split(category.description)]
+        words += [(word, "name") for word in _words(category.name)]
+        words += [(keyword, "keyword") for keyword in category.keywords]
+        words += [(word, "description") for word in _words(category.description)]
     return [Entry(term, word, origin) for word, origin in words for term in corpus.cleaner.terms(word)]
+
+
+def _words(text: str) -> list[str]:
+    return [word if word.isupper() else fold(word) for word in written_words(text)]  # "IT" is not "it".

@@ -97,3 +97,9 @@ def test_cache_drops_old_entries_but_no_other_file(tmp_path, monkeypatch):
         cache.remember([key], lambda: np.zeros(100))
     assert len(list(tmp_path.iterdir())) == 3
     assert (tmp_path / "mine.npy").exists()
+
+
+def test_corpus_file_with_no_incidents_is_an_error(folder):
+    Path("corpus.csv").write_text("id,text\n")
+    with pytest.raises(InputError, match="has no incidents"):
+        build()

@@ -79,3 +79,18 @@ def test_keyword_matches_in_inflections_that_no_text_had():
 
 def test_keyword_phrase_is_a_term_beside_its_words():
     assert clean("Insider-trades", corpus=[]) == ["insid trade", "insid", "trade"]
+
+
+def test_inflected_keyword_matches_its_other_inflections():
+    assert clean("cloning", [], Taxonomy([Category(("Fraud",), keywords=("cloned",))])) == ["clone"]
+
+
+def test_abbreviated_keyword_is_one_term_however_it_is_written():
+    taxonomy = Taxonomy([Category(("Systems",), keywords=("ATM", "IT change"))])
+    assert clean("atm", [], taxonomy)[0] == clean("automated teller machines", [], taxonomy)[0] == "autom teller machin"
+    assert clean("bad IT changes", [], taxonomy)[0] == "inform technolog chang"
+    assert clean("it changed", [], taxonomy) == ["chang"]
+
+
+def test_kept_word_may_have_digits():
+    assert clean("log4j or x509", keep_words=["Log4j"]) == ["log4j"]

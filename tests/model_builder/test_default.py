@@ -145,3 +145,13 @@ def test_encoder_in_a_local_folder_gives_the_same_model(cold, tmp_path):
 def test_mistyped_encoder_folder_is_not_downloaded(tmp_path):
     with pytest.raises(InputError, match="not an encoder's folder"):
         Encoder(str(tmp_path / "missing"))
+
+
+def test_labels_alone_are_enough(sample_texts):
+    model = build(RISKS, [], labels=[(text, RISKS.find("Flood")) for text in sample_texts[:35]])
+    assert best(model, sample_texts[0]) == "Disaster > Flood"
+
+
+def test_abbreviation_in_a_name_seeds_its_dictionary():
+    model = build(Taxonomy([Category(("IT",)), Category(("Fraud",))]), [])
+    assert [entry.term for entry in model.dictionaries["IT"]] == ["inform", "technolog"]

@@ -126,7 +126,9 @@ def test_best_leaf_is_the_one_with_the_highest_cosine_in_lsa_space():
 
 def test_not_keyword_pushes_a_category_away():
     pushed = Taxonomy([Category(("Theft",), not_keywords=("server",)), *TAXONOMY.categories[1:]])
-    before, after = (paper_model(taxonomy=t).probabilities(["theft server"])[0, 0] for t in (TAXONOMY, pushed))
+    before, after = (
+        paper_model("keywords", taxonomy=t).probabilities(["theft server"])[0, 0] for t in (TAXONOMY, pushed)
+    )
     assert after < before / 10
 
 
