@@ -46,6 +46,8 @@ class Fields:
             return value.strip()
         if isinstance(value, bool | list | dict):
             raise InputError(f'The id in "{name}" is neither text nor a number.')
+        if isinstance(value, float) and abs(value) >= 2**53:  # It has lost digits, and may now be another's id.
+            raise InputError(f'The id in "{name}" is a number too long to read exactly. Give it as text.')
         return as_text(value) or None
 
     def text(self, record: Record) -> str | None:

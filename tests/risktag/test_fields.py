@@ -50,3 +50,8 @@ def test_errors_name_the_cause_and_never_quote_the_record(record, cause):
     with pytest.raises(InputError, match=cause) as caught:
         Fields().extract(record)
     assert "secret" not in str(caught.value)
+
+
+def test_id_that_has_lost_digits_is_refused():
+    with pytest.raises(InputError, match="too long to read exactly"):
+        Fields().id({"id": 1.2345678901234568e23})
