@@ -1,5 +1,6 @@
 """Apache Kafka (KRaft, one node) and Redis."""
 
+import re
 import subprocess
 from hashlib import sha256
 from pathlib import Path
@@ -71,5 +72,5 @@ class Redis(Process):
         super().__init__(command, folder / "redis.log")
 
     def start(self):
-        super().start().wait_until(lambda: is_listening(self.port))
+        super().start().wait_until(lambda: re.search(rf"^{self.process.pid}:.*Ready to accept", self.log, re.MULTILINE))
         return self
