@@ -12,6 +12,7 @@ from risktag.scorer import Floats
 
 SCHEDULE = Schedule(epochs=10, own_rate=2.0, shared_rate=0.25, slope=0.05)
 HALF_TRUSTED_TEXTS, MIN_TRUST = 100, 0.05
+PLENTY_FOR_A_LEAF = 800
 MAX_SHRINKAGE, SHRINKAGE = 0.04, 4
 LABEL_REPEATS = 2
 
@@ -30,11 +31,9 @@ class Student:
         rows = [*range(texts.shape[0]), *labelled * (LABEL_REPEATS - 1)]
         inputs = vstack([texts[rows], self.corpus.weigh(examples)], format="csr")
         targets = np.vstack([probabilities[rows], covered])
-        # With few texts, what a term means says more than where it happened to occur.
-        trust = max(len(rows) / (len(rows) + HALF_TRUSTED_TEXTS), MIN_TRUST)
-        schedule = SCHEDULE._replace(own_rate=trust * SCHEDULE.own_rate)
-        # With few leaves, each has texts to spare, and a penalty on large logits stops it learning the teacher's slips.
+        # With few leaves, a penalty on large logits stops the student from learning the teacher's slips.
         shrinkage = min(MAX_SHRINKAGE, SHRINKAGE / targets.shape[1] ** 2)
+        schedule = _schedule(len(rows), targets.shape[1])
         weights, bias = fit_linear(
             inputs, self.meanings, targets, lambda z: softmax(z) + shrinkage * z, schedule, self.seed
         )
@@ -49,3 +48,11 @@ class Student:
         for index, category in enumerate(self.categories.taxonomy):
             for term in self.corpus.leading_terms(category.not_keywords):
                 weights[term, self.categories.leaves_under([index])[0] > 0] = -2 * strongest
+
+
+def _schedule(texts: int, leaves: int) -> Schedule:
+    # With few texts, what a term means says more than where it happened to occur.
+    trust = max(texts / (texts + HALF_TRUSTED_TEXTS), MIN_TRUST)
+    # With plenty for each leaf, smaller steps get as far, and fit less noise.
+    pace = 1 / (1 + (texts / leaves / PLENTY_FOR_A_LEAF) ** 2)
+    return SCHEDULE._replace(own_rate=pace * trust * SCHEDULE.own_rate, shared_rate=pace * SCHEDULE.shared_rate)
