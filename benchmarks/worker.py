@@ -123,7 +123,7 @@ def compare_workers(one, two):
 
 
 def latencies(contenders, words):
-    """Milliseconds from sending to receiving. The contenders get their records in turns, and so share any noise."""
+    """Milliseconds from sending to receiving. The contenders take turns of a second, and so share any noise."""
     values = [json.dumps({"id": n, "text": text}) for n, text in enumerate(workload.texts(words, LATENCY_RECORDS))]
     sent, waits = [{} for _ in contenders], [[] for _ in contenders]
 
@@ -140,12 +140,13 @@ def latencies(contenders, words):
     for thread in threads:
         thread.start()
     time.sleep(1.5)
-    due = count(time.perf_counter(), 1 / RATE / len(contenders))
-    for number, value in enumerate(values):
+    due = count(time.perf_counter(), 1 / RATE)
+    for first in range(0, LATENCY_RECORDS, RATE):
         for contender, producer, times in zip(contenders, producers, sent, strict=True):
-            time.sleep(max(0, next(due) - time.perf_counter()))
-            times[number] = time.perf_counter()
-            producer.produce(contender.topics.incidents, value, str(number))
+            for number in range(first, first + RATE):
+                time.sleep(max(0, next(due) - time.perf_counter()))
+                times[number] = time.perf_counter()
+                producer.produce(contender.topics.incidents, values[number], str(number))
     for thread in threads:
         thread.join(60)
     return [quantiles(each[RATE:], n=100) for each in waits]  # The first second has the clients' connecting in it.

@@ -5,12 +5,13 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, closing, suppress
 from secrets import token_hex
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
-from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
 
 from stream_app import broker
@@ -106,15 +107,16 @@ class Rig(ExitStack):
 
     def read(self, topic):
         """Every message so far, each partition in order."""
-        messages = []
-        with closing(self.new_consumer()) as consumer:
-            for partition in range(self.partitions):
-                first, end = consumer.get_watermark_offsets(TopicPartition(topic, partition), 30)
-                consumer.assign([TopicPartition(topic, partition, first)])
-                while first < end:
-                    if batch := [m for m in consumer.consume(min(end - first, 10_000), 0.1) if not m.error()]:
-                        messages += batch
-                        first = batch[-1].offset() + 1
+        messages, unread, deadline = [], set(range(self.partitions)), time.monotonic() + 120
+        with closing(self.new_consumer(options={"enable.partition.eof": True})) as consumer:
+            consumer.assign([TopicPartition(topic, partition, OFFSET_BEGINNING) for partition in unread])
+            while unread:
+                assert time.monotonic() < deadline, f"Could not read {topic} to its end."
+                for message in consumer.consume(10_000, 0.05):
+                    if not message.error():
+                        messages.append(message)
+                    elif message.error().code() == KafkaError._PARTITION_EOF:
+                        unread.discard(message.partition())
         return messages
 
     def latest(self):

@@ -7,7 +7,9 @@ import shutil
 import signal
 import sys
 from collections import Counter
+from contextlib import closing
 
+from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
 from risktag import Model, Result
@@ -100,6 +102,8 @@ def test_every_codec_transactions_and_compaction(rig):
         transactional.begin_transaction()
         produce(transactional, key, 1)
         (transactional.abort_transaction if key == "aborted" else transactional.commit_transaction)(30)
+    with closing(rig.new_consumer()) as consumer:  # The broker writes a transaction's marker a moment later.
+        wait_for(lambda: consumer.get_watermark_offsets(TopicPartition(rig.topics.incidents, 1))[1] == 6)
     produce(rig.producer, "last", 1)
     produce(rig.producer, "first", 2)
     produce(rig.producer, "repeated", 2, count=100)
