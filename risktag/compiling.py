@@ -11,11 +11,13 @@ from numba import njit
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(function: Function) -> Function:
-    return cast(Function, njit(function, cache=True, nogil=True))
+def compiled(function: Function, **options: Any) -> Function:
+    try:
+        return cast(Function, njit(function, cache=True, nogil=True, **options))
+    except RuntimeError:  # No folder can be written to, so each start has to compile.
+        return cast(Function, njit(function, nogil=True, **options))
 
 
 def kernel(function: Function) -> Function:
     """For inner functions, which allocate nothing: counting references to their arrays would outweigh the work."""
-    options: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, njit(function, cache=True, nogil=True, **options))
+    return compiled(function, fastmath=True, error_model="numpy", _nrt=False)

@@ -21,8 +21,9 @@ from risktag.fields import Fields
 from risktag.files import read_incidents
 from risktag.files.incidents import in_batches
 from risktag.files.streamed_sheet import sheet_rows, streamed_sheet
-from risktag.files.writers import as_cell, csv_lines, json_lines, replacing
+from risktag.files.writers import csv_lines, json_lines, replacing
 from risktag.model import Model
+from stream_app import columns
 
 ENDINGS = (".jsonl", ".csv", ".xlsx")
 BATCHES_AHEAD = 2  # For each process: enough that none waits for the reader.
@@ -46,7 +47,7 @@ def backfill(
     model = _load(model_path)
     batches: Iterator[Any] = (tuple(zip(*batch, strict=True)) for batch in in_batches(read_incidents(source, fields)))
     statuses: Counter[str] = Counter()
-    with _writer(out, ending, source, _header(model.taxonomy.depth, fields.keep)) as write:
+    with _writer(out, ending, source, columns.header(model.taxonomy.depth, fields.keep)) as write:
         for encoded, counts in _label_all(model_path, ending, batches):
             write(encoded)
             statuses += counts
@@ -95,25 +96,8 @@ def _label(model_path: Path, ending: str, batch: Batch) -> Done:
     statuses = Counter([result["status"] for result in results])
     if ending == ".jsonl":
         return json_lines(results), statuses
-    rows = [_row(result, model.taxonomy.depth) for result in results]
+    rows = [columns.row_of(result, model.taxonomy.depth) for result in results]
     return csv_lines(rows) if ending == ".csv" else sheet_rows(rows), statuses
-
-
-def _header(depth: int, keep: Sequence[str]) -> list[str]:
-    levels = (f"level_{level}{suffix}" for level in range(1, depth + 1) for suffix in ("", "_score"))
-    own = ["id", "status", *levels, "code", "reason", "evidence", "model"]
-    return own + [f"fields.{name}" if name.casefold() in own else name for name in dict.fromkeys(keep)]
-
-
-def _row(result: dict[str, Any], depth: int) -> list[object]:
-    path = result["path"]
-    row = [result["id"], result["status"]]
-    for step in path:
-        row += step["name"], step["score"]
-    row += ["", ""] * (depth - len(path))
-    row += path[-1]["code"] if path else "", result["reason"], ", ".join(result["evidence"]), result["model"]
-    row += map(as_cell, result["fields"].values())
-    return row
 
 
 @contextmanager

@@ -78,7 +78,7 @@ def _fit_forms(
 def _word_forms(
     counts: Counter[str], corpus_size: int, own: set[str], wanted: set[str], settings: CleaningSettings
 ) -> Forms:
-    """Each word's stem, or nothing. `wanted` words are never too rare, and the taxonomy's `own` are never too common."""
+    """Each word's stem, or nothing. `wanted` words are never too rare, nor the taxonomy's `own` too common."""
     is_large = corpus_size >= MIN_CORPUS_TO_CUT
     frequent = sorted(
         (word for word, count in counts.items() if count >= settings.min_texts or not is_large),

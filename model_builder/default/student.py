@@ -1,6 +1,8 @@
 """The linear model that ships: fitted to the teacher's probabilities, the labels and the analyst's own words."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -15,6 +17,12 @@ HALF_TRUSTED_TEXTS, MIN_TRUST = 100, 0.05
 PLENTY_FOR_A_LEAF = 800
 MAX_SHRINKAGE, SHRINKAGE = 0.04, 4
 LABEL_REPEATS = 2
+EXAMPLES_WEIGHT, THIN_FAMILY = 1.5, 25
+
+
+class Examples(NamedTuple):
+    texts: csr_array
+    targets: Floats
 
 
 @dataclass(frozen=True)
@@ -25,22 +33,38 @@ class Student:
     seed: int
 
     def learn(self, texts: csr_array, probabilities: Floats, labelled: list[int]) -> Linear:
-        examples, owners = zip(*self.categories.examples, strict=True)
-        covered = self.categories.leaves_under(list(owners))
-        covered /= covered.sum(axis=1, keepdims=True)
         rows = [*range(texts.shape[0]), *labelled * (LABEL_REPEATS - 1)]
-        inputs = vstack([texts[rows], self.corpus.weigh(examples)], format="csr")
-        targets = np.vstack([probabilities[rows], covered])
-        # With few leaves, a penalty on large logits stops the student from learning the teacher's slips.
-        shrinkage = min(MAX_SHRINKAGE, SHRINKAGE / targets.shape[1] ** 2)
-        schedule = _schedule(len(rows), targets.shape[1])
-        weights, bias = fit_linear(
-            inputs, self.meanings, targets, lambda z: softmax(z) + shrinkage * z, schedule, self.seed
-        )
+        inputs = vstack([texts[rows], self._examples.texts], format="csr")
+        targets = np.vstack([probabilities[rows], self._examples.targets])
+        weights, bias = self._fit(inputs, targets, len(rows))
+
+        # Texts teach that a family which they lack never occurs. The analyst's words make up for that.
+        family_sizes = (probabilities.sum(axis=0) @ self.categories.lineages)[self.categories.families]
+        extra = self._from_examples.weights * (EXAMPLES_WEIGHT / (1 + family_sizes / THIN_FAMILY))
+        weights += extra
+        bias -= (texts if len(rows) else inputs).mean(axis=0) @ extra
+
         # This changes no score. It makes a weight mean "against the other leaves", which evidence relies on.
         weights -= (weights @ targets.mean(axis=0))[:, None]
         self._push_away(weights)
         return Linear(weights, bias)
+
+    @cached_property
+    def _examples(self) -> Examples:
+        texts, owners = zip(*self.categories.examples, strict=True)
+        covered = self.categories.leaves_under(list(owners))
+        covered /= covered.sum(axis=1, keepdims=True)
+        return Examples(self.corpus.weigh(texts), covered)
+
+    @cached_property
+    def _from_examples(self) -> Linear:
+        return self._fit(*self._examples, corpus_texts=0)
+
+    def _fit(self, inputs: csr_array, targets: Floats, corpus_texts: int) -> Linear:
+        # With few leaves, a penalty on large logits stops the student from learning the teacher's slips.
+        shrinkage = min(MAX_SHRINKAGE, SHRINKAGE / targets.shape[1] ** 2)
+        schedule = _schedule(corpus_texts, targets.shape[1])
+        return fit_linear(inputs, self.meanings, targets, lambda z: softmax(z) + shrinkage * z, schedule, self.seed)
 
     def _push_away(self, weights: Floats) -> None:
         """A not-keyword weighs against its category twice as much as the strongest term weighs for any."""

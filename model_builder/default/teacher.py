@@ -41,7 +41,7 @@ SKEWED = Recipe(
 )  # fmt: skip
 EVEN = Recipe(
     path=1, amplified=11, family=0.5, dictionary=9, keywords=7,
-    centroid=70, leaf_size=-3.5, family_size=0, neighbours=0.9, sharpness=1.5,
+    centroid=70, leaf_size=-4.2, family_size=0, neighbours=0.9, sharpness=1.5,
 )  # fmt: skip
 # Labels say more about how common a leaf is than the corpus can, so less refining is left to do.
 LABELLED = SKEWED._replace(leaf_size=-0.2, family_size=0, neighbours=0.3, sharpness=1)

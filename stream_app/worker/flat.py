@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from stream_app.backfill import _header, _row
+from stream_app.columns import header, row_of
 
 CORRECTION_COLUMNS = ("category", "who", "when", "why", "text_changed", "category_missing")
 
 
 def flatten(result: dict[str, Any], depth: int) -> dict[str, Any]:
     depth = max(depth, len(result["path"]))  # A stored result may come from an earlier, deeper model.
-    cells = zip(_header(depth, list(result["fields"])), _row(result, depth), strict=True)
+    cells = zip(header(depth, list(result["fields"])), row_of(result, depth), strict=True)
     correction = result.get("correction", {})
     flat = {column: None if cell == "" else cell for column, cell in cells}  # A sink's number column takes no "".
     return flat | {f"correction_{name}": correction.get(name) for name in CORRECTION_COLUMNS}

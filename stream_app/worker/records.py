@@ -15,7 +15,6 @@ from risktag.messages import Correction, DeadReason
 Record: TypeAlias = ConsumerRecord[bytes, bytes]
 
 MAX_ID_LENGTH = 1_000
-EXACT_DIGITS = 15  # A longer number that was read as a float may have lost digits, and so be another incident's id.
 FRAME_SIZE = 5  # Schema Registry puts a zero byte and a four-byte schema id before the payload.
 UNAVAILABLE = "__debezium_unavailable_value"  # Stands for a large column that an update left unchanged.
 
@@ -102,8 +101,6 @@ def _read_id(record: dict[str, Any], key: bytes | None, fields: Fields) -> str:
         raise BadRecordError("no_id", str(error)) from None
     if not incident_id:
         raise BadRecordError("no_id", f'Neither "{name}" nor the key holds an id. Name its field with --id-field.')
-    if len(incident_id) > EXACT_DIGITS and isinstance(lookup(record, name), float):
-        raise BadRecordError("no_id", "The id is a number too long to read exactly. Send it as a string.")
     if len(incident_id) > MAX_ID_LENGTH:
         raise BadRecordError("too_large", f"The id is longer than {MAX_ID_LENGTH:,} characters, which is the limit.")
     return incident_id
