@@ -7,8 +7,8 @@ from risktag.taxonomy import PATH_SEPARATOR
 
 
 def describe(model: Model, text: str) -> str:
-    text = plain_text(text)
-    [result], scores = model.classify([text]), model.score([text])
+    [result], text = model.classify([text]), plain_text(text)
+    scores = model.score([text])
     lines = [
         f"Result    {result.status}{f' ({result.reason})' if result.reason else ''}  {_path(result.path)}".rstrip(),
         f"Terms     {', '.join(model.cleaner.terms(text)) or 'none'}",

@@ -19,5 +19,8 @@ def compiled(function: Function, **options: Any) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """For inner functions, which allocate nothing: counting references to their arrays would outweigh the work."""
-    return compiled(function, fastmath=True, error_model="numpy", _nrt=False)
+    """For inner functions, which allocate nothing: counting references to their arrays would outweigh the work.
+
+    Full `fastmath` would let fresh and cached code round differently, and so break ties differently.
+    """
+    return compiled(function, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy", _nrt=False)

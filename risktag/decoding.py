@@ -36,6 +36,7 @@ def sum_up(logits: Floats, tree: Tree, probabilities: Floats) -> None:
         peak = logits[leaf] if logits[leaf] > peak else peak
     for leaf in range(len(logits)):
         logits[leaf] = _exp(max(logits[leaf] - peak, LOWEST_LOGIT))
+    for leaf in range(len(logits)):  # Apart, or the loop above would not be vectorised.
         total += logits[leaf]
     probabilities[:] = 0
     for leaf in range(len(logits)):

@@ -14,6 +14,7 @@ from risktag.limits import MAX_TEXT_BYTES, is_too_long
 from risktag.manifest import Manifest
 from risktag.messages import Result, Step
 from risktag.parts import Dictionaries, unpack, unpack_dictionaries
+from risktag.plain_text import plain_text
 from risktag.results import ResultWriter
 from risktag.scorer import Floats, Scores, room_for_scores, score
 from risktag.tokenizer import encode
@@ -60,12 +61,12 @@ class Model:
 
     def classify(self, texts: Sequence[str], ids: Sequence[str] | None = None) -> list[Result]:
         """A result for each text, in order. Ids default to the texts' positions."""
-        texts = _checked(texts)
+        texts = list(map(plain_text, _checked(texts)))  # As the file readers and the worker do.
         results = self._as_models.results(texts, ids, self._score(texts))
         return _collected(map(Result.__pydantic_validator__.validate_python, results))
 
     def label(self, texts: Sequence[str], ids: Sequence[str] | None = None) -> Labelled:
-        """The results of `classify` as plain dictionaries, to serialise. They share their steps: change none."""
+        """Results for texts that are already plain, as dictionaries to serialise. They share steps: change none."""
         texts = _checked(texts)
         scores = self._score(texts)
         return Labelled(_collected(self._as_dicts.results(texts, ids, scores)), *scores.words.sum(axis=0).tolist())

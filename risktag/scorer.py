@@ -3,6 +3,7 @@
 Each text is scored alone, so its result never depends on the rest of its batch.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -202,9 +203,10 @@ def _attribute(bag: Bag, size: int, found: Found, weights: Weights, leaf: int) -
             bag.values[i], bag.values[i - 1] = bag.values[i] + bag.values[i - 1], 0
 
 
-@kernel
+@partial(compiled, fastmath=True, _nrt=False)
 def _dot(left: Floats, right: Floats | NDArray[np.int8]) -> np.float32:
-    product = np.float32(0)
+    """Summed in any order, which is faster, but in double precision, so that the order does not show."""
+    product = 0.0
     for i in range(len(left)):
-        product += left[i] * np.float32(right[i])
-    return product
+        product += np.float64(left[i]) * np.float64(right[i])
+    return np.float32(product)

@@ -59,3 +59,7 @@ def test_scoring_imports_none_of_the_builders_libraries(model_path):
     modules = subprocess.check_output([sys.executable, "-c", program, model_path], text=True).split()
     assert "numba" in modules
     assert not {"gensim", "sklearn", "nltk", "onnxruntime", "model_builder"} & set(modules)
+
+
+def test_html_gives_the_result_of_its_plain_text(model):
+    assert model.classify([" <p>Cloned <b>cards</b> &amp; fraud</p>\r\n"]) == model.classify(["Cloned cards & fraud"])

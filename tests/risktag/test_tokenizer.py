@@ -56,7 +56,7 @@ def test_any_text_splits_as_the_plain_reference_does(text):
     assert len(set(hashes)) == len(set(expected)) == len(set(zip(hashes, expected, strict=True)))
 
 
-def test_compiled_path_stays_in_bounds_on_random_text(model_path, tmp_path):
+def test_scorer_compiled_with_bounds_checks_passes_them_and_gives_the_same_bits(model, model_path, tmp_path):
     fuzz = """
 import random, sys
 from risktag import Model
@@ -70,10 +70,13 @@ for text in texts:
     model.classify([text])
 assert len(model.classify(texts)) == len(texts) == len(model.probabilities(texts))
 assert len(Cleaner.from_forms({"a": list("abcdefghijklmnopq")}).terms("a a a")) == 45
+print(model.probabilities([sys.argv[2]]).tolist())
 """
+    text = "Staff sold shares without authority, and a cut cable left branches with no network."
     checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
     root = Path(__file__).parents[2]
     run = subprocess.run(
-        [sys.executable, "-c", fuzz, model_path], env=checked, cwd=root, capture_output=True, text=True
+        [sys.executable, "-c", fuzz, model_path, text], env=checked, cwd=root, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stderr
+    assert run.stdout.strip() == str(model.probabilities([text]).tolist())
