@@ -45,10 +45,7 @@ def learn(
 
     teacher = None
     if len(corpus.texts) >= MIN_TEXTS_TO_TEACH:
-        # Apart, so that the corpus stays in the cache when the labels change.
-        embedded = np.vstack(
-            [embed_texts(encoder, part, corpus, meanings, settings.seed) for part in (sample, extra) if part]
-        )
+        embedded = embed_texts(encoder, corpus, len(sample), meanings, settings.seed)
         placed = place_categories(taxonomy, dictionaries, corpus, projection)
         views = make_views(embedded, corpus, projection, placed, categories)
         priors = log_priors(embedded, corpus, meanings, categories)

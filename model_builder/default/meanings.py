@@ -1,9 +1,9 @@
 """What the encoder makes of each term and each text, within a budget that does not grow with the corpus."""
 
-from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from model_builder.default.encoder import Encoder
@@ -17,6 +17,7 @@ from risktag.tokenizer import split
 CORPUS_WORDS = 5_000  # The most frequent of those that the encoder has no whole token for.
 PASSAGE_WORDS = 100
 WORD_BUDGET = 450_000  # About a minute on two cores.
+LABEL_WORD_BUDGET = 20_000
 DISTILLATION = Schedule(epochs=4, own_rate=0.5, shared_rate=0.2, slope=1)
 
 
@@ -41,21 +42,31 @@ def embed_terms(encoder: Encoder, corpus: CleanCorpus, taxonomy: Taxonomy) -> Fl
     return unit(meanings)
 
 
-def embed_texts(encoder: Encoder, texts: Sequence[str], corpus: CleanCorpus, meanings: Floats, seed: int) -> Floats:
-    """The encoder reads passages drawn from anywhere in the texts. A linear copy of it reads all the rest."""
+def embed_texts(encoder: Encoder, corpus: CleanCorpus, sampled: int, meanings: Floats, seed: int) -> Floats:
+    """The encoder reads passages drawn from anywhere in the texts. A linear copy of it reads all the rest.
+
+    Texts after the first `sampled` came with labels. They are read apart, so that the others stay in the cache.
+    """
+    texts = corpus.texts
     passages = [(owner, passage) for owner, text in enumerate(texts) for passage in _passages(text)]
     owners = np.array([owner for owner, _ in passages])
     sizes = np.array([passage.count(" ") + 1 for _, passage in passages], np.float32)
-    order = np.random.default_rng(seed).permutation(len(passages))
-    read = np.sort(order[sizes[order].cumsum() <= WORD_BUDGET])
-    chosen = [passages[place][1] for place in read]
-    vectors = encoder.embed(chosen, "Embedding incidents")
+
+    def draw(places: NDArray[np.intp], budget: float) -> NDArray[np.intp]:
+        order = places[np.random.default_rng(seed).permutation(len(places))]
+        return np.sort(order[sizes[order].cumsum() <= budget])
+
+    first = draw(np.flatnonzero(owners < sampled), WORD_BUDGET)
+    later = draw(np.flatnonzero(owners >= sampled), WORD_BUDGET + LABEL_WORD_BUDGET - sizes[first].sum())
+    groups = [[passages[place][1] for place in group] for group in (first, later) if len(group)]
+    vectors = np.vstack([encoder.embed(group, "Embedding incidents") for group in groups])
+    read, chosen = np.concatenate([first, later]), list(chain(*groups))
     shares = sizes / np.bincount(owners, sizes)[owners]
     reading = csr_array((shares[read], (owners[read], np.arange(len(read)))), (len(texts), len(read)), np.float32)
     embedded = reading @ vectors
     if len(read) < len(passages):
         copy = fit_linear(corpus.weigh(chosen), meanings, vectors, lambda x: x, DISTILLATION, seed)
-        embedded += (1 - reading.sum(axis=1))[:, None] * copy(corpus.weigh(texts))
+        embedded += (1 - reading.sum(axis=1))[:, None] * copy(corpus.weighted)
     return unit(embedded)
 
 

@@ -123,7 +123,7 @@ def test_teacher_reads_all_of_a_text_that_the_encoder_has_no_budget_for(sample_t
         opening + ending * 30 for ending in ("A fire burnt the office. ", "Hackers stole passwords. ")
     ] + sample_texts
     corpus = clean_corpus(texts, RISKS, CleaningSettings(), encoder.words)
-    embedded = meanings.embed_texts(encoder, texts, corpus, meanings.embed_terms(encoder, corpus, RISKS), seed=0)
+    embedded = meanings.embed_texts(encoder, corpus, len(texts), meanings.embed_terms(encoder, corpus, RISKS), seed=0)
     assert (embedded[:2] @ encoder.embed(["fire", "hackers"], "").T).argmax(axis=0).tolist() == [0, 1]
 
 
