@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from risktag.scorer import Floats
 
 BATCH = 64
-MIN_STEPS = 400
+MIN_STEPS, MAX_STEPS = 400, 2_000
 
 
 class Linear(NamedTuple):
@@ -55,7 +55,7 @@ def fit_linear(
     own = np.zeros((len(meanings), targets.shape[1]), np.float32)
     shared = np.zeros((meanings.shape[1], targets.shape[1]), np.float32)
     bias = np.zeros(targets.shape[1], np.float32)
-    epochs = max(schedule.epochs, MIN_STEPS // len(batches))
+    epochs = max(min(schedule.epochs, MAX_STEPS // len(batches)), MIN_STEPS // len(batches), 1)
     order = np.concatenate([random.permutation(len(batches)) for _ in range(epochs)])
     for step, batch in enumerate(order):
         terms, narrow, transposed, meaning, damping, rows = batches[batch]
