@@ -55,6 +55,9 @@ def explain(error: Exception, cluster: Cluster) -> str:
     if "Authorization" in name:
         return f"Kafka does not allow this user to do that ({error}). Grant the rights that docs/security.md lists."
     if any(part in name for part in ("Timeout", "Connection", "NoBrokers")):
+        if cluster.sasl_user:  # kafka-python drops a refusal that it reads together with the broker's hanging up.
+            advice = f"Check {PASSWORD_VARIABLE}, the address, and the --tls and --sasl options."
+            return f'Could not sign in to Kafka at {cluster.broker} as "{cluster.sasl_user}". {advice}'
         return f"No answer from Kafka at {cluster.broker}. Check the address, and the --tls and --sasl options."
     return f"Kafka at {cluster.broker}: {error}"
 

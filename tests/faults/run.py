@@ -109,6 +109,7 @@ class FaultRun:
         self.redis.start()  # With a snapshot that looks complete, and is out of date.
 
     def kill_while_redis_is_down(self):
+        self.supervise(lambda: self.rig.uncommitted() == 0)  # So that the batch which waits is not yet published.
         self.redis.kill()
         self.send(self.share)
         time.sleep(2.5)  # Long enough to commit, for a worker that acks what it has not delivered.

@@ -24,7 +24,8 @@ def test_nothing_is_lost_through_every_fault(rig, kafka, redis, model_path, othe
 def test_the_fault_run_fails_when_the_ack_comes_before_delivery(rig, kafka, redis, model_path):
     program = [sys.executable, "-m", "tests.faults.early_ack"]
     run = FaultRun(rig, kafka, redis, [model_path], size=2_000, seed=1, program=program)
-    assert run.run(["kill_while_redis_is_down"])["incidents lost"] > 0
+    failures = run.run(["kill_while_redis_is_down"])
+    assert failures["incidents lost"] + failures["keys with a wrong last message"] > 0
 
 
 def test_sigterm_ends_the_worker_within_30_seconds_while_the_broker_hangs(rig, kafka):

@@ -6,7 +6,9 @@ from time import monotonic
 
 import pytest
 from confluent_kafka.admin import AclBinding, AdminClient
+from kafka.errors import KafkaTimeoutError
 
+from stream_app.broker import explain
 from stream_app.cluster import Cluster
 from tests.services.process import free_port
 from tests.services.secured import PASSWORD, USER
@@ -77,6 +79,11 @@ def test_each_wrong_setting_gives_one_clear_line_within_30_seconds(rig, kafka):
         for (_, _, advice), (done, seconds) in zip(mistakes, pool.map(attempt, mistakes), strict=True):
             [line] = done.stderr.splitlines()
             assert done.returncode == 1 and advice in line and "hush" not in line and seconds < 30
+
+
+def test_a_sign_in_that_ends_without_a_reason_points_to_the_password():
+    assert "RISKTAG_SASL_PASSWORD" in explain(KafkaTimeoutError(), Cluster(sasl_user=USER))
+    assert "RISKTAG_SASL_PASSWORD" not in explain(KafkaTimeoutError(), Cluster())
 
 
 def test_a_refused_group_stops_the_worker(rig, kafka):
