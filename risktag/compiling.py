@@ -3,7 +3,9 @@
 Its cache notices only changes to a function's own file. After editing one that scorer.py calls, touch scorer.py.
 """
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -24,3 +26,14 @@ def kernel(function: Function) -> Function:
     Full `fastmath` would let fresh and cached code round differently, and so break ties differently.
     """
     return compiled(function, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy", _nrt=False)
+
+
+@contextmanager
+def without_scipy() -> Iterator[None]:
+    """On first use Numba imports SciPy's linear algebra if it can. That is a sixth of start-up, and goes unused."""
+    hidden = sys.modules.setdefault("scipy.linalg", None) is None  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if hidden:
+            del sys.modules["scipy.linalg"]

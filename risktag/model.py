@@ -16,7 +16,7 @@ from risktag.messages import Result, Step
 from risktag.parts import Dictionaries, unpack, unpack_dictionaries
 from risktag.plain_text import plain_text
 from risktag.results import ResultWriter
-from risktag.scorer import Floats, Scores, room_for_scores, score
+from risktag.scorer import CANDIDATES, Floats, Scores, room_for_scores, score
 from risktag.tokenizer import encode
 
 CHARACTERS_AT_ONCE = 200_000  # Their code points stay in the processor's cache between encoding and scoring.
@@ -65,10 +65,11 @@ class Model:
         results = self._as_models.results(texts, ids, self._score(texts))
         return _collected(map(Result.__pydantic_validator__.validate_python, results))
 
-    def label(self, texts: Sequence[str], ids: Sequence[str] | None = None) -> Labelled:
+    def label(self, texts: Sequence[str], ids: Sequence[str] | None = None, candidates: int = CANDIDATES) -> Labelled:
         """Results for texts that are already plain, as dictionaries to serialise. They share steps: change none."""
         texts = _checked(texts)
         scores = self._score(texts)
+        scores = scores._replace(leaves=scores.leaves[:, :candidates], scores=scores.scores[:, :candidates])
         return Labelled(_collected(self._as_dicts.results(texts, ids, scores)), *scores.words.sum(axis=0).tolist())
 
     def score(self, texts: Sequence[str]) -> Scores:

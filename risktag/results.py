@@ -8,7 +8,7 @@ import numpy as np
 
 from risktag.errors import InputError
 from risktag.messages import text_hash
-from risktag.scorer import CANDIDATES, EVIDENCE, Scores
+from risktag.scorer import EVIDENCE, Scores
 from risktag.taxonomy import Taxonomy
 
 SCORE_STEPS = 1000  # Scores have three decimals.
@@ -40,7 +40,7 @@ class ResultWriter:
         rows = zip(
             map(str, range(len(texts)) if ids is None else ids),
             texts,
-            _grouped(paths, CANDIDATES),
+            _grouped(paths, scores.leaves.shape[1]),
             scores.levels.tolist(),
             scores.off_topic.tolist(),
             _grouped(_grouped(spans, 2), EVIDENCE),

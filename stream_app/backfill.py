@@ -16,6 +16,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from risktag.compiling import without_scipy
 from risktag.errors import InputError, RisktagError
 from risktag.fields import Fields
 from risktag.files import read_incidents
@@ -23,6 +24,7 @@ from risktag.files.incidents import in_batches
 from risktag.files.streamed_sheet import sheet_rows, streamed_sheet
 from risktag.files.writers import csv_lines, json_lines, replacing
 from risktag.model import Model
+from risktag.scorer import CANDIDATES
 from stream_app import columns
 
 ENDINGS = (".jsonl", ".csv", ".xlsx")
@@ -45,6 +47,8 @@ def backfill(
         raise InputError("--keep names one column twice, in different cases. Name it once.")
     _load.cache_clear()
     model = _load(model_path)
+    with without_scipy():
+        model.score(["Warm up."])
     batches: Iterator[Any] = (tuple(zip(*batch, strict=True)) for batch in in_batches(read_incidents(source, fields)))
     statuses: Counter[str] = Counter()
     with _writer(out, ending, source, columns.header(model.taxonomy.depth, fields.keep)) as write:
@@ -56,8 +60,7 @@ def backfill(
 
 
 def _label_all(model_path: Path, ending: str, batches: Iterator[Batch]) -> Iterator[Done]:
-    # The first batch is done here, so a small file starts no process and the others inherit the compiled code.
-    for batch in islice(batches, 1):
+    for batch in islice(batches, 1):  # Here, so that a small file starts no process.
         yield _label(model_path, ending, batch)
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -90,7 +93,7 @@ def _exit_with_parent() -> None:
 def _label(model_path: Path, ending: str, batch: Batch) -> Done:
     ids, texts, kept = batch
     model = _load(model_path)
-    results = model.label(texts, ids).results
+    results = model.label(texts, ids, CANDIDATES if ending == ".jsonl" else 1).results  # Columns hold one path.
     for result, fields in zip(results, kept, strict=True):
         result["fields"] = fields
     statuses = Counter([result["status"] for result in results])
