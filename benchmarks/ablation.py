@@ -23,7 +23,10 @@ CHANGES = {
     "No LSA": [*without(dictionary=0), patch.object(views, "LSA_WEIGHT", 0)],
     "No stretched directions": [patch.object(views, "AMPLIFICATION", 0)],
     "No family likeness or size": without(family=0, family_size=0),
-    "No priors": [patch.multiple(priors, CLOSENESS_WEIGHT=0, MENTION_WEIGHT=0, BRANCHING_WEIGHT=0)],
+    "No priors": [
+        patch.multiple(priors, CLOSENESS_WEIGHT=0, MENTION_WEIGHT=0, TYPICALITY_WEIGHT=0, BRANCHING_WEIGHT=0)
+    ],
+    "No prior for typical leaves": [patch.object(priors, "TYPICALITY_WEIGHT", 0)],
     "No centroids": without(centroid=0),
     "No neighbours": without(neighbours=0),
     "Always treated as even": [patch.object(default, "evenness", return_value=1.0)],

@@ -10,7 +10,7 @@ from model_builder.dictionaries import CleanCorpus
 from risktag.scorer import Floats
 
 SYNONYM_COSINE = 0.7
-CLOSENESS_WEIGHT, MENTION_WEIGHT, BRANCHING_WEIGHT = 3.0, 0.4, 0.3
+CLOSENESS_WEIGHT, MENTION_WEIGHT, TYPICALITY_WEIGHT, BRANCHING_WEIGHT = 3.0, 0.4, 1.5, 0.3
 
 
 def evenness(embedded: Floats, categories: Categories) -> float:
@@ -23,13 +23,23 @@ def evenness(embedded: Floats, categories: Categories) -> float:
 
 
 def log_priors(embedded: Floats, corpus: CleanCorpus, meanings: Floats, categories: Categories) -> Floats:
-    """A leaf is likelier if it is close to the corpus as a whole, has its words used there, and has few siblings."""
+    """A leaf is likelier if it is near the corpus, has its words used there, is typical, and has few siblings."""
     parents = np.array(categories.taxonomy.parents) + 1
     branching = categories.lineages @ np.log(np.bincount(parents)[parents])
     closeness = categories.names @ embedded.mean(axis=0)
     mentions = _mentions(corpus, meanings, categories)
     priors = CLOSENESS_WEIGHT * closeness + MENTION_WEIGHT * mentions - BRANCHING_WEIGHT * branching
-    return np.asarray(priors, np.float32)
+    return np.asarray(priors + TYPICALITY_WEIGHT * typicality(categories), np.float32)
+
+
+def typicality(categories: Categories) -> Floats:
+    """How much more a leaf is like its parent than its siblings are. A parent is named after its usual case."""
+    taxonomy = categories.taxonomy
+    parents, groups = np.unique([taxonomy.parents[leaf] for leaf in taxonomy.leaves], return_inverse=True)
+    names = categories.encoder.embed([taxonomy[parent].name for parent in parents], "Embedding categories")
+    likeness = (names[groups] * categories.names).sum(axis=1) * (parents[groups] >= 0)
+    centred: Floats = likeness - (np.bincount(groups, likeness) / np.bincount(groups))[groups]
+    return centred
 
 
 def _mentions(corpus: CleanCorpus, meanings: Floats, categories: Categories) -> Floats:

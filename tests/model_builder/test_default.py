@@ -12,8 +12,10 @@ from model_builder.build import build
 from model_builder.cleaning import clean_corpus
 from model_builder.default import meanings
 from model_builder.default.calibration import SCALE_BOUNDS, fit_calibrated, fit_scale
+from model_builder.default.categories import Categories
 from model_builder.default.encoder import Encoder
 from model_builder.default.linear import Linear
+from model_builder.default.priors import typicality
 from model_builder.settings import CleaningSettings, Resources
 from risktag import InputError
 from risktag.messages import text_hash
@@ -72,6 +74,13 @@ def test_labels_teach_house_words_and_leave_other_categories_reachable(sample_te
     assert best(model, "The servers crashed and the system was down") == "System outage"
     assert not model.manifest.calibrated
     assert text_hash(labels[0][0]) in model.manifest.labelled_texts
+
+
+def test_leaf_that_is_most_like_its_parent_is_the_typical_one():
+    paths = [("Fraud", "Expenses"), ("Fraud", "Scams and deception"), ("Flood",), ("Fire",)]
+    unusual, usual, *top_level = typicality(Categories(Taxonomy(map(Category, paths)), Encoder(Resources().encoder)))
+    assert usual == pytest.approx(-unusual) and usual > 0.05
+    assert top_level == [0, 0]
 
 
 def test_enough_labels_calibrate_the_scores(model, sample_texts):
