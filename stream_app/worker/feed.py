@@ -64,7 +64,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         )
         self._session_timeout = session_timeout
         self._turn = asyncio.Lock()  # Held while a batch is in flight, so that rebalances and shutdown wait for it.
-        self._uncommitted: dict[TopicPartition, int] = {}
+        self._offsets: dict[TopicPartition, int] = {}  # Past the last acked record of each partition.
         self._confirmed_at = float("-inf")  # When the broker last showed that these partitions are ours.
         self._running: asyncio.Task[object] | None = None
         self.in_flight: Batch | None = None
@@ -100,7 +100,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
             try:
                 await self._commit()
             finally:
-                self._uncommitted.clear()
+                self._offsets.clear()
                 self._confirmed_at = float("-inf")
 
     async def on_partitions_assigned(self, assigned: set[TopicPartition]) -> None:
@@ -118,13 +118,13 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
                     await hand_over(self.in_flight)
                     await self.in_flight.acked.wait()
                     self.in_flight = None
-                    self._uncommitted |= {partition: batch[-1].offset + 1 for partition, batch in records.items()}
+                    self._offsets |= {partition: batch[-1].offset + 1 for partition, batch in records.items()}
 
     async def _still_owns(self, starts: dict[TopicPartition, int]) -> bool:
         """A worker that was frozen or cut off may have been replaced. The broker refuses its commit if so."""
         if monotonic() - self._confirmed_at < 2 * COMMIT_SECONDS:
             return True
-        self._uncommitted |= starts
+        self._offsets |= starts
         if await self._commit():
             return True
         for partition, offset in starts.items():
@@ -132,16 +132,16 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         return False
 
     async def _commit_regularly(self) -> None:
+        """Even with nothing new, so that the next record of a quiet feed need not wait for `_still_owns`."""
         while True:
             await asyncio.sleep(COMMIT_SECONDS)
             await self._commit()
 
     async def _commit(self) -> bool:
-        offsets, started = dict(self._uncommitted), monotonic()
+        offsets, started = dict(self._offsets), monotonic()
         if offsets:
             with suppress(CommitFailedError):  # The group is rebalancing: at worst, records are processed again.
                 await self._consumer.commit(offsets)
-                self._uncommitted = dict(self._uncommitted.items() - offsets.items())
                 self._confirmed_at = started
                 return True
         return False
