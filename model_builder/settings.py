@@ -82,6 +82,7 @@ class BuildSettings(Settings):
             return cls.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
         except ValidationError as error:
             first = error.errors()[0]
-            raise InputError(f"{path}, {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+            problem = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+            raise InputError(f"{path}, {'.'.join(map(str, first['loc']))}: {problem}.") from None
         except ValueError as error:
             raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None

@@ -30,7 +30,7 @@ def check_replaceable(path: Path) -> None:
     try:
         own = {MANIFEST, *Manifest.model_validate_json((path / MANIFEST).read_bytes()).files}
     except (OSError, ValueError):
-        raise InputError(f"{path} exists and is not a model. Choose another place, or remove it.") from None
+        raise InputError(f"{path} exists and is not a model. Choose a new or empty folder.") from None
     if others := sorted({entry.name for entry in path.iterdir()} - own):
         raise InputError(f"{path} holds {others[0]}, which is not part of a model. Move it, or choose another place.")
 

@@ -43,8 +43,6 @@ def backfill(
     ending = out.suffix.lower() if out else ".jsonl"
     if ending not in ENDINGS:
         raise InputError(f"{out}: the name must end in one of {', '.join(ENDINGS)}, which picks the format.")
-    if len({name.casefold() for name in fields.keep}) < len(set(fields.keep)):
-        raise InputError("--keep names one column twice, in different cases. Name it once.")
     _load.cache_clear()
     model = _load(model_path)
     with without_scipy():

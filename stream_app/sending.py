@@ -50,7 +50,7 @@ def send_all(cluster: Cluster, topics: Sequence[str], records: Iterable[Outgoing
 
 def incident_records(topic: str, path: Path, fields: Fields) -> Iterator[Outgoing]:
     """Each row as `id`, `text` and its kept fields, so that a worker needs no mapping."""
-    for incident in read_incidents(path, fields):
+    for incident in read_incidents(path, fields, need_ids=True):
         record = incident.fields | {"id": incident.id, "text": incident.text}
         if title := Fields(text_fields=["title"]).text(record):  # It was kept, and a worker puts it before the text.
             record["text"] = f"{incident.text}\n".removeprefix(f"{title}\n")[:-1]

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from risktag.errors import InputError
-from risktag.fields import Extracted, Fields
+from risktag.fields import Extracted, Fields, lookup
 from risktag.files.table import Table, named_columns, usual_columns
 from risktag.files.tables import open_table
 
@@ -29,22 +29,31 @@ TEXTS = (
 )
 TITLES = ({"title", "headline"}, {"incidenttitle", "eventtitle"}, {"summary", "subject", "shortdescription"})
 
+log = logging.getLogger(__name__)
 
-def read_incidents(path: str | Path, fields: Fields = Fields()) -> Iterator[Extracted]:  # noqa: B008 (frozen)
-    """Every row that is not blank, in order. A row with no id gets its file's name and row number as one."""
+
+def read_incidents(path: str | Path, fields: Fields = Fields(), need_ids: bool = False) -> Iterator[Extracted]:  # noqa: B008 (frozen)
+    """Every row that is not blank, in order. Kept fields go by the names that they were asked for.
+
+    A row with no id gets its file's name and row number, which another file may repeat. `need_ids` refuses it.
+    """
     with open_table(path, partial(_recognise, fields)) as table:
+        keep = {name: table.named_column(name, "--keep") for name in fields.keep}
         fields = resolve(table, fields)
+        if need_ids and not fields.id_field:
+            raise table.missing("is known to hold the id", "Name it with --id-field.")
         if not fields.text_fields:
             raise table.missing("is known to hold the text", "Name it with --text-field.")
         name = Path(path).name
         for number, record in table.records:
             try:
-                incident = Extracted(
-                    fields.id(record) or f"{name}:{number}", fields.text(record) or "", fields.kept(record)
-                )
+                incident_id, text = fields.id(record), fields.text(record)
             except InputError as error:
                 raise table.error(error, number) from None
-            yield incident
+            if need_ids and not incident_id:
+                raise table.error("the incident has no id. Fill it in, or remove the row.", number)
+            kept = {asked: lookup(record, column) for asked, column in keep.items()} if keep else {}
+            yield Extracted(incident_id or f"{name}:{number}", text or "", kept)
 
 
 def in_batches(incidents: Iterable[Extracted]) -> Iterator[list[Extracted]]:
@@ -61,7 +70,7 @@ def in_batches(incidents: Iterable[Extracted]) -> Iterator[list[Extracted]]:
 
 
 def resolve(table: Table, fields: Fields) -> Fields:
-    """The same fields, spelt as this table spells them. `text_fields` stays empty if it has no text."""
+    """The id and text fields, spelt as this table spells them. `text_fields` stays empty if it has no text."""
     if fields.id_field:
         id_field: str | None = table.named_column(fields.id_field, "--id-field")
     else:
@@ -72,10 +81,14 @@ def resolve(table: Table, fields: Fields) -> Fields:
         title, text = table.usual_column(TITLES, "title", advice), table.usual_column(TEXTS, "text", advice)
         if title and not text:
             warning = '%s: only "%s" is read. If another column holds the text, name each with --text-field.'
-            logging.getLogger(__name__).warning(warning, table.place, title)
+            log.warning(warning, table.place, title)
+        for column in usual_columns(table.columns, [set.union(*TEXTS)]):
+            if column != text:
+                warning = '%s: "%s" is read, and "%s" is not. To read both, name each with --text-field.'
+                log.warning(warning, table.place, text, column)
         if title or text:
             text_fields = [title or "title", text or "text"]  # A JSON record far down may be the first to have one.
-    return Fields(id_field, tuple(text_fields), tuple(table.named_column(name, "--keep") for name in fields.keep))
+    return Fields(id_field, tuple(text_fields))
 
 
 def count_known(fields: Fields, columns: Sequence[str]) -> int:

@@ -11,7 +11,6 @@ from risktag.errors import InputError
 from risktag.files import grids, objects, workbooks
 from risktag.files.table import Recognise, Table
 
-BASEL = Path(__file__).parent / "data" / "basel.csv"
 READERS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), grids.read_delimited),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), workbooks.read_workbook),
@@ -38,7 +37,7 @@ def open_table(source: str | Path, recognise: Recognise) -> Iterator[Table]:
 
 
 def file_hash(source: str | Path) -> str:
-    """The SHA-256 of anything that the readers take: a file, `book.xlsx#Sheet`, a folder or `basel`."""
+    """The SHA-256 of anything that the readers take: a file, `book.xlsx#Sheet` or a folder."""
     path, _ = locate(source)
     if path.is_dir():
         listing = "".join(f"{file_hash(file)} {file.relative_to(path)}\n" for file in objects.visible_files(path))
@@ -49,8 +48,6 @@ def file_hash(source: str | Path) -> str:
 
 def locate(source: str | Path) -> tuple[Path, str]:
     """The file or folder, and the sheet if one is named."""
-    if str(source) == "basel":
-        return BASEL, ""
     if Path(source).exists():
         return Path(source), ""
     name, _, part = str(source).rpartition("#")

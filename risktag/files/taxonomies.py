@@ -14,6 +14,7 @@ from risktag.limits import MAX_CATEGORIES, MAX_LEVELS
 from risktag.plain_text import plain_text
 from risktag.taxonomy import PATH_SEPARATOR, Category, Taxonomy
 
+BASEL = Path(__file__).parent / "data" / "basel.csv"
 NAMES = ({"name", "categoryname", "riskname"}, {"category", "label", "path"}, {"title", "risk", "eventtype"})
 PARENTS = ({"parentid", "parentcode", "parentref"}, {"parent", "parentname", "parentcategory"})
 DETAILS = ("code", "description", "keywords", "not_keywords")
@@ -25,7 +26,7 @@ Numbered = Iterator[tuple[int, Category]]
 
 def read_taxonomy(source: str | Path) -> Taxonomy:
     """The taxonomy in a file, or the built-in one if `source` is "basel"."""
-    with open_table(source, _recognise) as table:
+    with open_table(BASEL if str(source).lower() == "basel" else source, _recognise) as table:
         if levels := level_columns(table, "name", RENAME):
             categories = _merge(table, _by_level(table, levels))
         elif name := table.usual_column(NAMES, "name", RENAME):

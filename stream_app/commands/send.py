@@ -1,5 +1,9 @@
 """`risktag send`."""
 
+import logging
+from collections import Counter
+from functools import partial
+
 from risktag.options import IdField, IncidentsArgument, Keep, TextFields, to_fields
 from stream_app.cluster import Cluster, with_cluster
 
@@ -18,7 +22,12 @@ def send(
 
     from stream_app.sending import incident_records, send_all
 
-    records = incident_records(cluster.topic, file, to_fields(id_field, text_field, keep))
+    records = partial(incident_records, cluster.topic, file, to_fields(id_field, text_field, keep))
     console = Console(stderr=True)
-    tracked = track(records, "Sending", console=console, transient=True, disable=not console.is_terminal)
-    print(f'Sent {send_all(cluster, [cluster.topic], tracked):,} incidents to "{cluster.topic}".')
+    tracked = partial(track, console=console, transient=True, disable=not console.is_terminal)
+    keys = Counter(record.key for record in tracked(records(), "Reading"))  # All of it, so a mistake sends nothing.
+    logging.getLogger("risktag.files").setLevel(logging.ERROR)  # Its warnings have been given.
+    sent = send_all(cluster, [cluster.topic], tracked(records(), "Sending", keys.total()))
+    print(f'Sent {sent:,} incidents to "{cluster.topic}".')
+    if repeated := [key.decode() for key, count in keys.items() if key and count > 1]:
+        print(f'Ids on several rows: {len(repeated):,}, such as "{repeated[0]}". The last row replaces the others.')

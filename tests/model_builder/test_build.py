@@ -53,7 +53,7 @@ def test_config_is_frozen_into_the_model(folder):
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        ("[cleaning]\nstopwords = []", "build.toml, cleaning.stopwords: Extra"),
+        ("[cleaning]\nstopwords = []", "build.toml, cleaning.stopwords: there is no such setting"),
         ("min_score =", "build.toml is not TOML"),
     ],
 )

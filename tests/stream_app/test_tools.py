@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import pytest
 from openpyxl import load_workbook
 
 from risktag.fields import Fields
@@ -48,6 +49,34 @@ def test_a_sent_incident_reads_as_it_does_in_the_file_even_with_its_title_kept(t
     fields = Fields(keep=["title"])
     sent = [read_incident(r.key, r.value, fields) for r in incident_records("t", tmp_path / "in.csv", fields)]
     assert sent == list(read_incidents(tmp_path / "in.csv", fields))
+
+
+def test_a_sent_field_has_the_name_that_a_worker_will_keep_it_by(tmp_path):
+    (tmp_path / "in.csv").write_text("id,text,Loss USD\n1,Fire,500\n")
+    fields = Fields(keep=["loss_usd"])
+    [record] = incident_records("t", tmp_path / "in.csv", fields)
+    assert read_incident(record.key, record.value, fields).fields == {"loss_usd": "500"}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Ticket,text\nT1,Fire\n", "--id-field"),
+        ("id,text\n1,Fire\n,Flood\n", "row 3: the incident has no id"),
+        ("id,text\n1,Fire\n2,Flood\n3,Wind, rain\n", "row 4"),
+    ],
+)
+def test_a_file_with_a_mistake_or_without_ids_sends_nothing(rig, tmp_path, content, cause):
+    (tmp_path / "in.csv").write_text(content)
+    done = rig.run("send", tmp_path / "in.csv")
+    assert done.returncode == 1 and cause in done.stderr
+    assert rig.read(rig.topics.incidents) == []
+
+
+def test_ids_that_a_sent_file_repeats_are_named(rig, tmp_path):
+    (tmp_path / "in.csv").write_text("id,text\n7,Fire\n8,Flood\n7,Arson\n")
+    done = rig.run("send", tmp_path / "in.csv")
+    assert "Sent 3 incidents" in done.stdout and 'several rows: 1, such as "7"' in done.stdout
 
 
 def test_a_filled_review_sheet_becomes_corrections(rig, redis, tmp_path):

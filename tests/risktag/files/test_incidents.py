@@ -40,7 +40,7 @@ def test_titles_blank_rows_and_header_spelling_make_no_difference(save, name):
 def test_orx_news_export_needs_no_flags(save):
     header = ["Story Reference Number", "Headline", "Digest Text", "Description", "Loss Amount"]
     path = save("orx.xlsx", [header, [4711, "Fine", "<p>Bank fined.</p>_x000D_\n<p>Again.</p>", "x", 2500]])
-    assert read(path, keep=["loss amount"]) == [("4711", "Fine\nBank fined.\nAgain.", {"Loss Amount": 2500})]
+    assert read(path, keep=["loss amount"]) == [("4711", "Fine\nBank fined.\nAgain.", {"loss amount": 2500})]
 
 
 def test_id_shown_with_leading_zeros_keeps_them(save):
@@ -131,6 +131,18 @@ def test_sample_is_marked_synthetic():
     ids = [incident.id for incident in read(SAMPLE)]
     assert len(set(ids)) == len(ids) >= 200
     assert all(incident_id.startswith("synthetic-") for incident_id in ids)
+
+
+def test_passing_over_another_text_column_is_a_warning(save, caplog):
+    assert read(save("a.csv", "id,Description,Details\n1,,Fire")) == [("1", "", {})]
+    assert '"Description" is read, and "Details" is not' in caplog.text
+
+
+def test_folder_named_basel_is_not_the_taxonomy(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "basel").mkdir()
+    (tmp_path / "basel" / "1.txt").write_text("Fire")
+    assert read("basel") == [("1", "Fire", {})]
 
 
 def test_reading_only_a_title_is_a_warning(save, caplog):
