@@ -37,17 +37,17 @@ class Categories:
     @cached_property
     def names(self) -> Floats:
         """A vector for each leaf's name and description alone."""
-        return self._embed([_described(self.taxonomy[leaf].name, self.taxonomy[leaf]) for leaf in self.taxonomy.leaves])
+        return self.embed([_described(self.taxonomy[leaf].name, self.taxonomy[leaf]) for leaf in self.taxonomy.leaves])
 
     @cached_property
     def paths(self) -> Floats:
         """A vector for each leaf's path and description, moved towards its keywords and those of its ancestors."""
         leaves = [self.taxonomy[leaf] for leaf in self.taxonomy.leaves]
-        paths = self._embed([_described(", ".join(leaf.path), leaf) for leaf in leaves])
+        paths = self.embed([_described(", ".join(leaf.path), leaf) for leaf in leaves])
         keywords = np.zeros((len(self.taxonomy), paths.shape[1]), np.float32)
         if pairs := [(index, word) for index, category in enumerate(self.taxonomy) for word in category.keywords]:
             # One by one: in a single string they would drown the name.
-            np.add.at(keywords, [index for index, _ in pairs], self._embed([word for _, word in pairs]))
+            np.add.at(keywords, [index for index, _ in pairs], self.embed([word for _, word in pairs]))
         keywords = unit(keywords)
         own = keywords[self.taxonomy.leaves]
         return unit(paths + KEYWORD_WEIGHT * unit(own + INHERITED_WEIGHT * (self.lineages @ keywords - own)))
@@ -66,7 +66,7 @@ class Categories:
         rows: Floats = self.lineages[:, categories].T.toarray()
         return rows
 
-    def _embed(self, texts: list[str]) -> Floats:
+    def embed(self, texts: list[str]) -> Floats:
         return self.encoder.embed(texts, "Embedding categories")
 
 

@@ -36,7 +36,7 @@ def typicality(categories: Categories) -> Floats:
     """How much more a leaf is like its parent than its siblings are. A parent is named after its usual case."""
     taxonomy = categories.taxonomy
     parents, groups = np.unique([taxonomy.parents[leaf] for leaf in taxonomy.leaves], return_inverse=True)
-    names = categories.encoder.embed([taxonomy[parent].name for parent in parents], "Embedding categories")
+    names = categories.embed([taxonomy[parent].name for parent in parents])
     likeness = (names[groups] * categories.names).sum(axis=1) * (parents[groups] >= 0)
     centred: Floats = likeness - (np.bincount(groups, likeness) / np.bincount(groups))[groups]
     return centred

@@ -76,7 +76,7 @@ class Teacher:
     def _blend(self, skewed: Recipe) -> Recipe:
         recipe = Recipe(*(a + (b - a) * self.evenness**EVENNESS_POWER for a, b in zip(skewed, EVEN, strict=True)))
         # With few texts to a leaf, a text's neighbours mostly belong to other leaves.
-        crowding = self.terms.shape[0] / (self.evenness * len(self.categories.families))
+        crowding = self.terms.shape[0] / (self.evenness * len(self.priors))
         trust = crowding**2 / (crowding**2 + HALF_TRUSTED_CROWDING**2)
         return recipe._replace(centroid=trust * recipe.centroid, neighbours=trust * recipe.neighbours)
 
