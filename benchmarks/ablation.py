@@ -6,10 +6,12 @@ from unittest.mock import patch
 
 from benchmarks.datasets import INCIDENT_SETS, Dataset
 from benchmarks.scoring import PAPER_RESOURCES, cell, f1_of, print_table
-from model_builder import default
 from model_builder.build import build
-from model_builder.default import priors, student, teacher, views
+from model_builder.methods import distillation as default
 from model_builder.settings import BuildSettings
+from model_builder.student import training as student
+from model_builder.supervision import priors, teacher
+from model_builder.supervision import similarity as views
 
 SETS = (*INCIDENT_SETS, "banking77", "snippets")
 

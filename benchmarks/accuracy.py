@@ -7,10 +7,10 @@ import numpy as np
 from benchmarks.datasets import INCIDENT_SETS, TOPIC_SETS, Dataset
 from benchmarks.scoring import PAPER_RESOURCES, cell, f1_of, naive_bayes, print_table
 from model_builder.build import build
-from model_builder.cleaning import clean_corpus
-from model_builder.default.categories import Categories
-from model_builder.default.encoder import Encoder
 from model_builder.evaluation.f1 import f1_by_level
+from model_builder.features.categories import Categories
+from model_builder.features.cleaning import clean_corpus
+from model_builder.features.encoder import Encoder
 from model_builder.settings import BuildSettings, CleaningSettings, Resources
 
 WORDS_FOR_ENCODER = 100

@@ -16,7 +16,7 @@ from benchmarks import workload
 
 FORMATS = {"csv": "csv", "jsonl": "jsonl", "json": "jsonl", "parquet": "csv", "xlsx": "xlsx"}  # In, and out.
 AS_TEXT = {"strings_to_formulas": False, "strings_to_urls": False}
-RISKTAG = (sys.executable, "-m", "stream_app")
+RISKTAG = (sys.executable, "-m", "risktag_ui")
 PEER = (sys.executable, Path(__file__).with_name("backfill_peer.py"))
 # A child's peak memory starts at its parent's, so a small process stands between this one and the command.
 PEAK = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); " + (

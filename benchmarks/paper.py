@@ -4,12 +4,12 @@ from argparse import ArgumentParser
 
 from benchmarks.datasets import TOPIC_SETS, Dataset
 from benchmarks.scoring import PAPER_RESOURCES, cell, f1_of, naive_bayes, print_table
-from model_builder.cleaning import clean_corpus
-from model_builder.freezing import freeze
-from model_builder.paper import learn_categories
-from model_builder.projection import fit_projection
+from model_builder.export import freeze
+from model_builder.features.cleaning import clean_corpus
+from model_builder.features.lsa import fit_projection
+from model_builder.methods.paper import learn_categories
 from model_builder.settings import BuildSettings, EnrichmentSettings
-from risktag.manifest import Manifest
+from risktag.artifact.manifest import Manifest
 
 STEPS = ("wordnet", "generic_vectors", "corpus_vectors", "consolidate")
 ROWS = {  # The steps that are on, and the published F1 in the order of TOPIC_SETS.

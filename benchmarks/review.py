@@ -12,7 +12,7 @@ from model_builder.build import build
 from model_builder.evaluation import f1_by_level
 from model_builder.review.selection import choose, draw
 from risktag import Model
-from risktag.fields import Extracted
+from risktag.fields import Incident
 
 LABELS = 100
 
@@ -24,7 +24,7 @@ def weighted_f1(model: Model, dataset: Dataset) -> list[float]:
 
 def compare(dataset: Dataset, seeds: int) -> None:
     answers = dataset.corpus_labels
-    incidents = [Extracted(str(i), text, {}) for i, (text, _) in enumerate(answers)]
+    incidents = [Incident(str(i), text, {}) for i, (text, _) in enumerate(answers)]
     first = build(dataset.taxonomy, dataset.corpus)
     print(f"{dataset.name:5} no labels  {' / '.join(f'{f1:.1f}' for f1 in weighted_f1(first, dataset))}", flush=True)
     for name, select in (("random", draw), ("chosen", choose)):

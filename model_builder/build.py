@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
-from model_builder import default, paper
 from model_builder.cache import digest
-from model_builder.enrichment import load_resources
-from model_builder.freezing import freeze, library_versions
+from model_builder.dictionaries.enrichment import load_resources
+from model_builder.export import freeze, library_versions
+from model_builder.methods import distillation, paper
 from model_builder.settings import BuildSettings, Resources
+from risktag.artifact.manifest import Manifest
 from risktag.errors import InputError
-from risktag.manifest import Manifest
 from risktag.messages import text_hash
 from risktag.model import Model
 from risktag.taxonomy import Taxonomy
@@ -38,7 +38,7 @@ def build(
         if settings.method == "paper":
             learnt = paper.learn(taxonomy, corpus, settings, resources)
         else:
-            learnt = default.learn(taxonomy, corpus, labels, settings, resources)
+            learnt = distillation.learn(taxonomy, corpus, labels, settings, resources)
     manifest = Manifest(
         method=settings.method,
         settings=settings.model_dump(mode="json", exclude={"method", "seed"}),

@@ -9,7 +9,7 @@ from tempfile import NamedTemporaryFile
 
 import numpy as np
 
-from risktag.scorer import Floats
+from risktag.inference.scorer import Floats
 
 MAX_BYTES = 2 * 2**30
 

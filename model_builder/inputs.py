@@ -38,7 +38,9 @@ def read_inputs(
     for incident in incidents:
         texts_by_id[incident.id].add(incident.text)
     categories = {label.text or _only_text(label, texts_by_id[label.id]): label.category for label in labels}
-    return Inputs(taxonomy, [incident.text for incident in incidents], list(categories.items()))
+    return Inputs(
+        taxonomy, [incident.text for incident in incidents], [(t, c) for t, c in categories.items() if c is not None]
+    )
 
 
 def _only_text(label: Label, texts: set[str]) -> str:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from risktag.errors import InputError
 from risktag.limits import MAX_TEXT_BYTES, is_too_long
-from risktag.plain_text import plain_text
+from risktag.text.markup import plain_text
 
 Record = Mapping[str, Any]
 
 
-class Extracted(NamedTuple):
+class Incident(NamedTuple):
     id: str
     text: str
     fields: dict[str, Any]
@@ -28,7 +28,7 @@ class Fields:
     text_fields: Sequence[str] = ()
     keep: Sequence[str] = ()
 
-    def extract(self, record: Record, default_id: str | None = None) -> Extracted:
+    def extract(self, record: Record, default_id: str | None = None) -> Incident:
         """The incident in a record. `default_id`, such as a Kafka key, serves when the record has no id."""
         incident_id = self.id(record) or default_id
         if not incident_id:
@@ -37,7 +37,7 @@ class Fields:
         if text is None:
             names = '" or "'.join(self.text_fields or ("text",))
             raise InputError(f'The record has no text in "{names}". Name its field with --text-field.')
-        return Extracted(incident_id, text, self.kept(record))
+        return Incident(incident_id, text, self.kept(record))
 
     def id(self, record: Record) -> str | None:
         name = self.id_field or "id"

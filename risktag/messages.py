@@ -6,7 +6,8 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from xxhash import xxh3_64_hexdigest
 
 Status = Literal["labelled", "partial", "abstained", "corrected"]
-Reason = Literal["low_confidence", "off_topic", "no_usable_text"]
+Reason = Literal["low_confidence", "off_topic", "no_usable_text", "unsupported_language"]
+Decider = Literal["model", "llm", "person"]
 
 DeadReason = Literal[
     "not_utf8",
@@ -82,6 +83,20 @@ class AppliedCorrection(Correction):
     overruled: Verdict
 
 
+class Opinion(BaseModel):
+    """A language model's second opinion, which the result's status and path then follow."""
+
+    model: str = Field(description="The language model's name.")
+    why: str = Field(description="Its reason, in one sentence.")
+    overruled: Verdict
+
+
+class Dimension(Verdict):
+    """What a further model, named by --also, makes of the incident."""
+
+    model: str = Field(description="The id of that model.")
+
+
 class DeadLetterHeaders(BaseModel):
     """Why a record could not be used, and where it was. Each value is UTF-8 text."""
 
@@ -100,15 +115,22 @@ class Result(BaseModel):
 
     id: str
     status: Status
-    path: list[Step] = Field(description="A prefix of the first candidate, unless corrected.")
+    path: list[Step] = Field(description="A prefix of the first candidate, when the frozen model decided.")
     candidates: list[Candidate] = Field(description="The best three full paths, best first.")
     reason: Reason | None = Field(description="Why the path stops short of a leaf.")
     evidence: list[str] = Field(description="The words that did most for the path, as they stand in the text.")
     model: str = Field(description="The id of the model.")
     text_hash: str = Field(description="XXH3-64 of the text as UTF-8, in hex.")
+    decided_by: Decider = Field(
+        # Format-1 messages lack the field.
+        default_factory=lambda result: "person" if result.get("status") == "corrected" else "model",
+        description="A person overrules the language model, and both overrule the frozen model.",
+    )
     source: Source | None = Field(None, description="Present on results from Kafka.")
     fields: dict[str, Any] = Field(default_factory=dict, description="The input fields named by --keep.")
     correction: AppliedCorrection | None = Field(None, description="Present on corrected results.")
+    opinion: Opinion | None = Field(None, description="Present when a language model decided.")
+    also: dict[str, Dimension] = Field(default_factory=dict, description="By the names given with --also.")
 
 
 def text_hash(text: str) -> str:

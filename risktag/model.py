@@ -7,17 +7,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
-from risktag import artifact
-from risktag.decoding import Tree
+from risktag.artifact import folder
+from risktag.artifact.manifest import Manifest
+from risktag.artifact.serialization import Dictionaries, unpack, unpack_dictionaries
 from risktag.errors import InputError, ModelError
+from risktag.inference.decoding import Tree
+from risktag.inference.results import ResultWriter
+from risktag.inference.scorer import CANDIDATES, Floats, Scores, allocate_scores, score
 from risktag.limits import MAX_TEXT_BYTES, is_too_long
-from risktag.manifest import Manifest
 from risktag.messages import Result, Step
-from risktag.parts import Dictionaries, unpack, unpack_dictionaries
-from risktag.plain_text import plain_text
-from risktag.results import ResultWriter
-from risktag.scorer import CANDIDATES, Floats, Scores, room_for_scores, score
-from risktag.tokenizer import encode
+from risktag.text.markup import plain_text
+from risktag.text.tokenizer import encode
 
 CHARACTERS_AT_ONCE = 200_000  # Their code points stay in the processor's cache between encoding and scoring.
 
@@ -45,7 +45,7 @@ class Model:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         try:
-            return cls(*artifact.read(Path(path)))
+            return cls(*folder.read(Path(path)))
         except PermissionError as error:
             raise ModelError(f"{error.filename} cannot be read: permission denied.") from error
         except (OSError, ValueError, KeyError, TypeError, MemoryError, InputError) as error:
@@ -53,7 +53,7 @@ class Model:
             raise ModelError(f"The model at {path} is damaged: {cause}. Copy or build it again.") from error
 
     def save(self, path: str | PathLike[str]) -> None:
-        artifact.write(Path(path), self.manifest, self._files)
+        folder.write(Path(path), self.manifest, self._files)
 
     @cached_property
     def dictionaries(self) -> Dictionaries:
@@ -81,7 +81,7 @@ class Model:
         return self._score(_checked(texts), len(self.taxonomy)).probabilities
 
     def _score(self, texts: list[str], categories: int = 0) -> Scores:
-        scores = room_for_scores(len(texts), self.taxonomy.depth, categories)
+        scores = allocate_scores(len(texts), self.taxonomy.depth, categories)
         step = max(1, CHARACTERS_AT_ONCE * len(texts) // (sum(map(len, texts)) + 1))
         for start in range(0, len(texts), step):
             codes, bounds = encode(texts[start : start + step])

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from risktag.messages import Correction, DeadLetterHeaders, Incident, Result
-from stream_app.cluster import Cluster
+from stream_app.kafka.cluster import Cluster
 
 FOLDER = Path(__file__).parent
 MODELS = {"incident": Incident, "result": Result, "correction": Correction, "dead-letter-headers": DeadLetterHeaders}

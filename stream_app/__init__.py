@@ -1,1 +1,1 @@
-"""Online: the Kafka worker, the back-fill and the command line."""
+"""Online: the Faust worker, its state and the Kafka tools."""

@@ -106,7 +106,8 @@ def evaluate(model: "Model", labels: Sequence[Label]) -> Evaluation:
         raise InputError("The model learnt from every one of these texts. Draw others with `risktag review --random`.")
     taxonomy = model.taxonomy
     scores = model.score([label.text or "" for label in unseen])
-    gold, candidates = ancestors(taxonomy, [label.category for label in unseen]), ancestors(taxonomy, scores.leaves)
+    categories = [-1 if label.category is None else label.category for label in unseen]
+    gold, candidates = ancestors(taxonomy, categories), ancestors(taxonomy, scores.leaves)
     levels = []
     for i in range(taxonomy.depth):
         if (rows := gold[:, i] >= 0).any():

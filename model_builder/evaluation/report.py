@@ -9,7 +9,7 @@ import orjson
 from jinja2 import Environment, StrictUndefined
 
 from model_builder.evaluation.measure import Evaluation, Level
-from model_builder.evaluation.summary import coverage_figures, headline_figures, percent
+from model_builder.evaluation.tables import coverage_figures, headline_figures, percent
 from risktag.errors import InputError
 from risktag.files import file_hash
 from risktag.files.writers import replacing

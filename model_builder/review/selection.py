@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from risktag.fields import Extracted
+from risktag.fields import Incident
 from risktag.messages import text_hash
 from risktag.model import Model
 
@@ -13,10 +13,10 @@ POOL = 10_000  # A random part of a large file shows its kinds of incident as we
 DIMENSIONS = 100
 
 
-def draw(model: Model, incidents: Iterable[Extracted], count: int, seed: int) -> list[Extracted]:
+def draw(model: Model, incidents: Iterable[Incident], count: int, seed: int) -> list[Incident]:
     """A uniform sample, in one pass and flat memory, of the incidents whose label the model has not learnt."""
     learnt, chance = set(model.manifest.labelled_texts), random.Random(seed)
-    sample: list[Extracted] = []
+    sample: list[Incident] = []
     for seen, incident in enumerate(i for i in incidents if not learnt or text_hash(i.text) not in learnt):
         if seen < count:
             sample.append(incident)
@@ -26,7 +26,7 @@ def draw(model: Model, incidents: Iterable[Extracted], count: int, seed: int) ->
     return sample
 
 
-def choose(model: Model, incidents: Iterable[Extracted], count: int, seed: int) -> list[Extracted]:
+def choose(model: Model, incidents: Iterable[Incident], count: int, seed: int) -> list[Incident]:
     """The most typical incident of each of `count` groups of similar ones, the largest group first.
 
     Not the most doubtful ones: a build learns each category's share from its labels, and those would mislead it.
@@ -46,7 +46,7 @@ def _typical(model: Model, texts: Sequence[str], count: int, seed: int) -> list[
     from sklearn.utils.extmath import randomized_svd
     from threadpoolctl import threadpool_limits
 
-    from model_builder.corpus import count_terms
+    from model_builder.features.tfidf import count_terms
 
     weighted = TfidfTransformer(sublinear_tf=True).fit_transform(count_terms(model.cleaner, texts))
     with threadpool_limits(1):  # The work is small: more threads only wait for each other on a busy machine.

@@ -8,7 +8,7 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from risktag.fields import Extracted
+from risktag.fields import Incident
 from risktag.files.labels import CONTINUED, SUGGESTIONS
 from risktag.files.writers import replacing
 from risktag.messages import Candidate
@@ -23,7 +23,7 @@ INSTRUCTION = (
 )
 
 
-def write_sheet(path: Path, model: Model, incidents: Sequence[Extracted]) -> None:
+def write_sheet(path: Path, model: Model, incidents: Sequence[Incident]) -> None:
     results = model.classify([incident.text for incident in incidents])
     parts = [_parts(incident.text) for incident in incidents]
     header = [*WIDTHS, *(f"{CONTINUED} {number}" for number in range(1, max(map(len, parts))))]

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from risktag.files.formats.opening import file_hash
 from risktag.files.incidents import read_incidents
 from risktag.files.labels import Label, read_labels
-from risktag.files.tables import file_hash
 from risktag.files.taxonomies import read_taxonomy
 
 __all__ = ["SAMPLE", "Label", "file_hash", "read_incidents", "read_labels", "read_taxonomy"]

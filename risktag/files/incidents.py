@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from risktag.errors import InputError
-from risktag.fields import Extracted, Fields, lookup
+from risktag.fields import Fields, Incident, lookup
+from risktag.files.formats.opening import open_table
 from risktag.files.table import Table, named_columns, usual_columns
-from risktag.files.tables import open_table
 
 BATCH_INCIDENTS, BATCH_CHARACTERS = 1000, 2_000_000
 
@@ -32,7 +32,7 @@ TITLES = ({"title", "headline"}, {"incidenttitle", "eventtitle"}, {"summary", "s
 log = logging.getLogger(__name__)
 
 
-def read_incidents(path: str | Path, fields: Fields = Fields(), need_ids: bool = False) -> Iterator[Extracted]:  # noqa: B008 (frozen)
+def read_incidents(path: str | Path, fields: Fields = Fields(), need_ids: bool = False) -> Iterator[Incident]:  # noqa: B008 (frozen)
     """Every row that is not blank, in order. Kept fields go by the names that they were asked for.
 
     A row with no id gets its file's name and row number, which another file may repeat. `need_ids` refuses it.
@@ -53,10 +53,10 @@ def read_incidents(path: str | Path, fields: Fields = Fields(), need_ids: bool =
             if need_ids and not incident_id:
                 raise table.error("the incident has no id. Fill it in, or remove the row.", number)
             kept = {asked: lookup(record, column) for asked, column in keep.items()} if keep else {}
-            yield Extracted(incident_id or f"{name}:{number}", text or "", kept)
+            yield Incident(incident_id or f"{name}:{number}", text or "", kept)
 
 
-def in_batches(incidents: Iterable[Extracted]) -> Iterator[list[Extracted]]:
+def in_batches(incidents: Iterable[Incident]) -> Iterator[list[Incident]]:
     """Batches that are small in memory, however long their texts."""
     batch, characters = [], 0
     for incident in incidents:

@@ -9,24 +9,28 @@ from typing import NamedTuple
 
 from risktag.errors import InputError
 from risktag.fields import Fields, Record, as_text, lookup
+from risktag.files.formats.opening import open_table
 from risktag.files.incidents import count_known, resolve
 from risktag.files.levels import describe, folded, level_columns, one_line
 from risktag.files.table import Table, named_columns, usual_columns
-from risktag.files.tables import open_table
 from risktag.taxonomy import Taxonomy
 
 LABELS = ({"label", "goldlabel", "gold", "correctcategory"}, {"category", "labels"}, {"categorycode", "code", "path"})
 # A review sheet's own columns. A text too long for one cell goes on in further ones.
 SUGGESTIONS = ("Suggestion 1", "Suggestion 2", "Suggestion 3")
 CONTINUED = "Text, continued"
+LABELLED_BY_MODEL = "labelled_by_model"
+QUEUE = "review_queue"
 ADVICE = "Choose with --label-field."
 
 
 class Label(NamedTuple):
     id: str
     text: str | None  # None when the file has only ids.
-    category: int
+    category: int | None  # None for a text that is no incident.
     where: str  # The file and row, for messages.
+    labelled_by_model: str | None = None  # The name of the language model that gave it, or None for a person.
+    queue: str | None = None  # How the incident was picked for review. Only "random" is a fair sample.
 
 
 def read_labels(
@@ -62,7 +66,8 @@ def read_labels(
                 if not incident_id and not text:
                     raise InputError("the label has neither an id nor a text. Fill in one, or remove the row.")
                 incident_id = incident_id or f"{Path(path).name}:{number}"
-                labels.append(Label(incident_id, text, find(tuple(names)), table.where(number)))
+                llm, queue = (one_line(record.get(column)) or None for column in (LABELLED_BY_MODEL, QUEUE))
+                labels.append(Label(incident_id, text, find(tuple(names)), table.where(number), llm, queue))
             except InputError as error:
                 raise table.error(error, number) from None
     if not labels:
@@ -104,14 +109,16 @@ def _names(record: Record, columns: Sequence[str]) -> list[str]:
     return [name for value in values for name in map(one_line, value if isinstance(value, list) else [value]) if name]
 
 
-def _finder(taxonomy: Taxonomy) -> Callable[[tuple[str, ...]], int]:
+def _finder(taxonomy: Taxonomy) -> Callable[[tuple[str, ...]], int | None]:
     as_typed: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
     for i, (category, lineage) in enumerate(zip(taxonomy, taxonomy.lineages, strict=True)):
         for names in (category.path, [str(category)], [category.name], [taxonomy[step].code for step in lineage]):
             as_typed[folded(names)].add(i)
 
     @cache
-    def find(names: tuple[str, ...]) -> int:
+    def find(names: tuple[str, ...]) -> int | None:
+        if len(names) == 1 and taxonomy.means_no_incident(names[0]):
+            return None
         try:
             return taxonomy.find(names[0] if len(names) == 1 else names)
         except InputError:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from risktag.fields import Record, as_text
 from risktag.files.table import Table, name_key
-from risktag.plain_text import plain_text
+from risktag.text.markup import plain_text
 
 _LEVEL = re.compile(r"(?<![a-z])(?:level|lvl|lv|l|tier)[\W_]*(\d{1,2})(?!\d)")
 # Tried in order on a column's name, less its level.

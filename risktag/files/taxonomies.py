@@ -7,12 +7,12 @@ from pathlib import Path
 
 from risktag.errors import InputError
 from risktag.fields import Record, as_text
+from risktag.files.formats.opening import open_table
 from risktag.files.levels import cell, describe, folded, level_columns
 from risktag.files.table import Table, usual_columns
-from risktag.files.tables import open_table
 from risktag.limits import MAX_CATEGORIES, MAX_LEVELS
-from risktag.plain_text import plain_text
 from risktag.taxonomy import PATH_SEPARATOR, Category, Taxonomy
+from risktag.text.markup import plain_text
 
 BASEL = Path(__file__).parent / "data" / "basel.csv"
 NAMES = ({"name", "categoryname", "riskname"}, {"category", "label", "path"}, {"title", "risk", "eventtype"})

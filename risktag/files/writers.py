@@ -11,7 +11,7 @@ from pathlib import Path
 import orjson
 
 from risktag.errors import InputError
-from risktag.files.tables import locate
+from risktag.files.formats.opening import locate
 
 _FORMULA_STARTS = frozenset("=+-@\t\r")
 _NUMBER = re.compile(r"[+-][\d.,]*")

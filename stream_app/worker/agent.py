@@ -13,15 +13,15 @@ from faust import StreamT
 from risktag.errors import RisktagError
 from risktag.fields import Fields
 from risktag.model import Model
-from stream_app.cluster import Cluster
+from stream_app.kafka.cluster import Cluster
+from stream_app.kafka.consumer import Batch
+from stream_app.kafka.delivery import alarm_at, deliver
+from stream_app.monitoring.health import Health
+from stream_app.monitoring.metrics import Metrics
+from stream_app.state.reconciliation import State
 from stream_app.worker.changes import Changes
-from stream_app.worker.delivery import alarm_at, deliver
 from stream_app.worker.driver import App
-from stream_app.worker.feed import Batch
-from stream_app.worker.health import Health
-from stream_app.worker.metrics import Metrics
 from stream_app.worker.output import Message, Output, dead_letter
-from stream_app.worker.state import State
 
 TICK_SECONDS = 0.2
 GIVE_UP_TIMEOUTS = 4

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from risktag.fields import Extracted, Fields
+from risktag.fields import Fields, Incident
 from risktag.messages import Correction
 from risktag.model import Model
+from stream_app.kafka.envelopes import BadRecordError, Record, Tombstone, read_correction, read_incident
 from stream_app.worker.output import Message, Output
-from stream_app.worker.records import BadRecordError, Record, Tombstone, read_correction, read_incident
 
 
 class Update(NamedTuple):
@@ -39,20 +39,20 @@ class Changes:
     unknown_words: int = 0
 
     def add_incidents(self, records: Sequence[Record], model: Model, fields: Fields, output: Output) -> None:
-        parsed: list[tuple[Record, Extracted | Tombstone]] = []
+        parsed: list[tuple[Record, Incident | Tombstone]] = []
         for record in records:
             try:
                 parsed.append((record, read_incident(record.key, record.value, fields)))
             except BadRecordError as error:
                 self.rejected.append((record, error))
-        incidents = [incident for _, incident in parsed if isinstance(incident, Extracted)]
+        incidents = [incident for _, incident in parsed if isinstance(incident, Incident)]
         labelled = model.label([incident.text for incident in incidents], [incident.id for incident in incidents])
         self.words += labelled.words
         self.unknown_words += labelled.unknown_words
         results = iter(labelled.results)
         for record, incident in parsed:
             result = None
-            if isinstance(incident, Extracted):
+            if isinstance(incident, Incident):
                 result = next(results)
                 result["source"] = {"topic": record.topic, "partition": record.partition, "offset": record.offset}
                 result["fields"] = incident.fields

@@ -14,8 +14,8 @@ from faust.transport.drivers import aiokafka as stock
 from faust.types import TP, ConsumerMessage, TopicT
 from mode import Service, ServiceT
 
-from stream_app.cluster import Cluster
-from stream_app.worker.feed import Batch, Feed
+from stream_app.kafka.cluster import Cluster
+from stream_app.kafka.consumer import Batch, Feed
 
 PRODUCER_OPTIONS = {
     "acks": "all",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stream_app.columns import header, row_of
+from risktag.files.result_columns import header, row_of
 
 CORRECTION_COLUMNS = ("category", "who", "when", "why", "text_changed", "category_missing")
 

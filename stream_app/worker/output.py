@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from risktag.messages import DeadLetterHeaders
+from stream_app.kafka.envelopes import BadRecordError, Record
 from stream_app.worker.flat import flatten
-from stream_app.worker.records import BadRecordError, Record
 
 # A broker takes 1,048,588 bytes by default. Each limit leaves room under that for what may be added.
 MAX_RESULT_BYTES = 300_000  # A correction, and in the flat format a second copy.

@@ -12,13 +12,20 @@ from typing import NoReturn
 from aiokafka.errors import KafkaError
 
 from risktag.errors import RisktagError
-from stream_app import broker
-from stream_app.worker import logs
+from stream_app.kafka.admin import (
+    connect,
+    explain,
+    group_is_empty,
+    holds_records,
+    require_kept_for_ever,
+    require_topics,
+)
+from stream_app.monitoring import logs
+from stream_app.monitoring.health import Health, listen
+from stream_app.monitoring.metrics import Metrics
+from stream_app.state.reconciliation import State
+from stream_app.state.store import Store
 from stream_app.worker.agent import Settings, Worker, load_model, needs_redis
-from stream_app.worker.health import Health, listen
-from stream_app.worker.metrics import Metrics
-from stream_app.worker.state import State
-from stream_app.worker.store import Store
 
 DRAIN_SECONDS = 15  # Well inside the 30 that Kubernetes allows by default.
 OBJECTS_BETWEEN_COLLECTIONS = 20_000  # More than a batch makes, and those are freed without one.
@@ -34,7 +41,7 @@ def run(settings: Settings) -> NoReturn:
     except RisktagError as error:
         _exit(1, str(error))
     except KafkaError as error:
-        _exit(1, broker.explain(error, settings.cluster))
+        _exit(1, explain(error, settings.cluster))
     except BaseException:
         _exit(1, "Stopping on an unexpected error. The batch in flight was not acked.", exc_info=True)
     _exit(0, "Stopped.")
@@ -84,15 +91,15 @@ async def _serve(settings: Settings) -> None:
 def _check_cluster(settings: Settings, health: Health) -> State | None:
     cluster = settings.cluster
     store = Store(settings.redis, cluster.topics.labelled) if settings.redis else None
-    with broker.connect(cluster, api_version=(2, 3)) as admin:  # The newest that the demo's broker speaks.
-        broker.require_topics(admin, *cluster.topics)
+    with connect(cluster, api_version=(2, 3)) as admin:  # The newest that the demo's broker speaks.
+        require_topics(admin, *cluster.topics)
         if store is None:
-            if broker.holds_records(admin, cluster.topics.corrections):
+            if holds_records(admin, cluster.topics.corrections):
                 raise needs_redis(cluster.topics.corrections)
             return None
-        broker.require_kept_for_ever(admin, cluster.topics.labelled, cluster.topics.corrections)
+        require_kept_for_ever(admin, cluster.topics.labelled, cluster.topics.corrections)
         # Since the group's last worker stopped, others may have run with no Redis or with another one.
-        return State(store, cluster, health, distrust=broker.group_is_empty(admin, cluster.group))
+        return State(store, cluster, health, distrust=group_is_empty(admin, cluster.group))
 
 
 def _on_termination(action: Callable[[], None]) -> None:

@@ -1,6 +1,6 @@
 """The real command line, with the ack moved before delivery. The fault run must fail with it."""
 
-from stream_app.cli import main
+from risktag_ui.cli.app import main
 from stream_app.worker.agent import Worker
 
 process = Worker._process

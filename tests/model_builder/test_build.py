@@ -12,7 +12,7 @@ from model_builder import cache
 from risktag import InputError, Model
 from risktag.files import SAMPLE
 from risktag.messages import text_hash
-from stream_app.cli import app
+from risktag_ui.cli.app import app
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from stream_app.cli import app
+from risktag_ui.cli.app import app
 
 TAXONOMY = "code,L1,keywords,not_keywords\nF,Fraud,stole; cloned cards,\nS,Systems,outage,\n"
 CORPUS = "id,text\n1,A teller stole cash.\n2,Someone was cloning cards.\n3,An outage hit the branch.\n"

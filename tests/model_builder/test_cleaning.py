@@ -1,6 +1,6 @@
 import pytest
 
-from model_builder.cleaning import CleaningSettings, fit_cleaner
+from model_builder.features.cleaning import CleaningSettings, fit_cleaner
 from risktag.taxonomy import Category, Taxonomy
 
 TAXONOMY = Taxonomy([Category(("Fraud",), keywords=("insider trading", "embezzle")), Category(("Top up",))])

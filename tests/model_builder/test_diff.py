@@ -3,12 +3,12 @@ from types import SimpleNamespace
 import numpy as np
 from typer.testing import CliRunner
 
-from model_builder.diff import KINDS, compare
+from model_builder.evaluation.diff import KINDS, compare
 from risktag import Model
-from risktag.fields import Extracted
+from risktag.fields import Incident
 from risktag.files import SAMPLE
 from risktag.taxonomy import Category, Taxonomy
-from stream_app.cli import app
+from risktag_ui.cli.app import app
 
 
 def publishing(codes, *answers):
@@ -20,7 +20,7 @@ def publishing(codes, *answers):
 
 
 def incidents(count):
-    return [Extracted(str(i), "text", {}) for i in range(count)]
+    return [Incident(str(i), "text", {}) for i in range(count)]
 
 
 def test_each_incident_is_counted_under_one_kind_of_change():

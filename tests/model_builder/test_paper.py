@@ -7,12 +7,12 @@ from gensim.models import KeyedVectors
 from sklearn.metrics.pairwise import cosine_similarity
 
 from model_builder.build import build
-from model_builder.cleaning import clean_corpus
-from model_builder.consolidation import consolidate, fac
-from model_builder.projection import fit_projection
+from model_builder.dictionaries.consolidation import consolidate, fac
+from model_builder.features.cleaning import clean_corpus
+from model_builder.features.lsa import fit_projection
 from model_builder.settings import BuildSettings, CleaningSettings, ProjectionSettings, Resources
 from risktag import InputError
-from risktag.parts import Entry
+from risktag.artifact.serialization import Entry
 from risktag.taxonomy import Category, Taxonomy
 
 WORDNET = Path("/usr/share/wordnet")

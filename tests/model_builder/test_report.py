@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from model_builder.build import build
 from risktag.taxonomy import Category, Taxonomy
-from stream_app.cli import app
+from risktag_ui.cli.app import app
 
 HOSTILE = 'Fraud "><script>document.title="x"</script><img src=x> [/bold]'
 GOLD = [("Thieves stole cash", "F"), ("A robbery by thieves", "F"), ("The server crashed", "S"), ("An outage", "F")]

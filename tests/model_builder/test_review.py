@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 from model_builder.review.selection import choose, draw
 from model_builder.review.sheet import write_sheet
 from risktag import InputError
-from risktag.fields import Extracted
+from risktag.fields import Incident
 from risktag.files import SAMPLE, read_labels
 from risktag.messages import text_hash
-from stream_app.cli import app
+from risktag_ui.cli.app import app
 
 # Run inside LibreOffice: types into the Category cells as a person would, and saves.
 MACRO = """<?xml version="1.0" encoding="UTF-8"?>
@@ -32,7 +32,7 @@ End Sub
 
 
 def numbered(texts):
-    return [Extracted(f"{i:03}", text, {}) for i, text in enumerate(texts)]
+    return [Incident(f"{i:03}", text, {}) for i, text in enumerate(texts)]
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice: apt-get install libreoffice-calc")

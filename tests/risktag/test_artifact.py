@@ -5,7 +5,8 @@ from io import BytesIO
 import numpy as np
 import pytest
 
-from risktag import InputError, Model, ModelError, artifact
+from risktag import InputError, Model, ModelError
+from risktag.artifact import folder
 
 
 @pytest.fixture
@@ -15,11 +16,11 @@ def copy(model_path, tmp_path):
 
 def reseal(path, name, change):
     """Changes an array and mends the hashes, as a faulty tool that writes models would."""
-    manifest, files = artifact.read(path)
+    manifest, files = folder.read(path)
     buffer = BytesIO()
     np.save(buffer, change(np.load(path / name)))
     files[name] = buffer.getvalue()
-    artifact.write(path, artifact.seal(manifest, files), files)
+    folder.write(path, folder.seal(manifest, files), files)
 
 
 def test_any_file_that_is_cut_short_changed_or_missing_is_refused(copy):

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from model_builder.freezing import make_weights
+from model_builder.export import make_weights
 from risktag import Model
-from risktag.cleaner import Cleaner
-from risktag.manifest import Manifest
-from risktag.parts import Parts, pack
-from risktag.scorer import Rules
+from risktag.artifact.manifest import Manifest
+from risktag.artifact.serialization import Parts, pack
+from risktag.inference.scorer import Rules
 from risktag.taxonomy import Category, Taxonomy
+from risktag.text.cleaner import Cleaner
 
 TAXONOMY = Taxonomy([Category(("Fraud", "Cards")), Category(("Fraud", "Cheques")), Category(("Outage",))])
 TERMS = {  # Logits for Cards, Cheques and Outage, then topicality.

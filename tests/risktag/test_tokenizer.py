@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from risktag.tokenizer import find_words, split
+from risktag.text.tokenizer import find_words, split
 
 AWKWARD = st.sampled_from("aZ9 -'’\u00a0\u00ad\u200b\u0301éßﬁİ²\ud800\uffff😀漢")
 TEXTS = st.text(st.characters() | AWKWARD)
@@ -60,7 +60,7 @@ def test_scorer_compiled_with_bounds_checks_passes_them_and_gives_the_same_bits(
     fuzz = """
 import random, sys
 from risktag import Model
-from risktag.cleaner import Cleaner
+from risktag.text.cleaner import Cleaner
 
 model, dice = Model.load(sys.argv[1]), random.Random(0)
 pieces = [*"ax9   -'\\ud800\\uffff\\U0001f600\\u0301\\0", "IT", "bank of", "aml", "didn t", "insider", "trading"]

@@ -14,16 +14,16 @@ from urllib.request import urlopen
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
 
-from stream_app import broker
-from stream_app.cluster import Cluster
+from stream_app.kafka.admin import connect, create_topics
+from stream_app.kafka.cluster import Cluster
 from tests.services.process import Process, wait_for
 
-RISKTAG = [sys.executable, "-m", "stream_app"]
+RISKTAG = [sys.executable, "-m", "risktag_ui"]
 
 
 def patched(statements):
     """The command line, with something broken on purpose."""
-    return [sys.executable, "-c", f"{statements}; from stream_app.cli import main; main()"]
+    return [sys.executable, "-c", f"{statements}; from risktag_ui.cli.app import main; main()"]
 
 
 class WorkerProcess(Process):
@@ -70,8 +70,8 @@ class Rig(ExitStack):
         self.client = {"bootstrap.servers": kafka.address, "log_level": 0, "reconnect.backoff.max.ms": 500}
         self.producer = self.new_producer()
         self._watcher = self.enter_context(closing(self.new_consumer(name)))  # Reads offsets, and never joins.
-        with broker.connect(self.cluster) as admin:
-            broker.create_topics(admin, self.cluster, partitions, None)
+        with connect(self.cluster) as admin:
+            create_topics(admin, self.cluster, partitions, None)
 
     def new_producer(self, options=None):
         defaults = {"enable.idempotence": True, "partitioner": "murmur2_random", "message.max.bytes": 9_000_000}

@@ -10,8 +10,8 @@ import openpyxl
 import pytest
 
 from risktag import InputError, Result
+from risktag.backfill import backfill
 from risktag.fields import Fields
-from stream_app.backfill import backfill
 
 HOSTILE = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "{=A1}", "https://bank.example", "<r><t>a&</t></r>", "007"]
 
@@ -37,7 +37,7 @@ def test_many_batches_come_out_in_order_equal_to_the_library_with_counts_that_ad
 ):
     texts = [*sample_texts, ""] * 30
     source = write(tmp_path / "in.jsonl", ({"id": i, "text": text} for i, text in enumerate(texts)))
-    command = [sys.executable, "-m", "stream_app", "classify", model_path, source]
+    command = [sys.executable, "-m", "risktag_ui", "classify", model_path, source]
     done = subprocess.run(command, capture_output=True, check=True, text=True)
     expected = model.classify(texts)
     assert list(map(Result.model_validate_json, done.stdout.splitlines())) == expected

@@ -16,8 +16,8 @@ import yaml
 from typer.main import get_command
 
 from deploy.grafana.generate import FILE, dashboard_json
-from stream_app.cli import app
-from stream_app.cluster import PASSWORD_VARIABLE
+from risktag_ui.cli.app import app
+from stream_app.kafka.cluster import PASSWORD_VARIABLE
 from tests.services.process import Process, free_port, require
 
 ROOT = Path(__file__).parents[2]

@@ -8,8 +8,8 @@ import pytest
 from confluent_kafka.admin import AclBinding, AdminClient
 from kafka.errors import KafkaTimeoutError
 
-from stream_app.broker import explain
-from stream_app.cluster import Cluster
+from stream_app.kafka.admin import explain
+from stream_app.kafka.cluster import Cluster
 from tests.services.process import free_port
 from tests.services.secured import PASSWORD, USER
 

@@ -10,8 +10,8 @@ from openpyxl import load_workbook
 from risktag.fields import Fields
 from risktag.files import SAMPLE, read_incidents
 from risktag.messages import text_hash
-from stream_app.sending import incident_records
-from stream_app.worker.records import read_incident
+from stream_app.kafka.envelopes import read_incident
+from stream_app.kafka.sending import incident_records
 from tests.services.rig import RISKTAG
 
 TEXT = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."

@@ -2,7 +2,7 @@ import pytest
 
 from risktag import InputError
 from risktag.fields import Fields
-from risktag.files import read_labels, read_taxonomy
+from risktag.files import Label, read_labels, read_taxonomy
 
 BASEL = read_taxonomy("basel")
 
@@ -27,7 +27,7 @@ def test_label_is_a_code_a_name_or_a_path_and_may_stop_early(save, name, content
 
 def test_blank_rows_are_not_labels_and_are_counted(save, caplog):
     path = save("a.csv", "id,label\n1,\n2,ET1")
-    assert read_labels(path, BASEL) == [("2", None, BASEL.by_code["ET1"], f"{path}, row 3")]
+    assert read_labels(path, BASEL) == [Label("2", None, BASEL.by_code["ET1"], f"{path}, row 3")]
     assert "left out 1 rows" in caplog.text
 
 

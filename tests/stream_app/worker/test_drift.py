@@ -1,6 +1,6 @@
 import pytest
 
-from stream_app.worker.drift import WINDOW, Drift
+from stream_app.monitoring.drift import WINDOW, Drift
 
 
 def test_drift_is_measured_on_recent_labelled_incidents():

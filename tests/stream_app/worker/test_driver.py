@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from faust.transport.drivers import aiokafka as stock
 
-from stream_app.cluster import Cluster
+from stream_app.kafka.cluster import Cluster
 from stream_app.worker import driver
 
 

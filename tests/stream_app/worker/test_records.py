@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from risktag.fields import Extracted, Fields
+from risktag.fields import Fields, Incident
 from risktag.messages import Correction
-from risktag.plain_text import plain_text
-from stream_app.worker.records import BadRecordError, Tombstone, read_correction, read_incident
+from risktag.text.markup import plain_text
+from stream_app.kafka.envelopes import BadRecordError, Tombstone, read_correction, read_incident
 
 FRAME = b"\0\0\0\0\x07"
 ROW = {"id": 7, "text": "Fire"}
-INCIDENT, DELETE = Extracted("7", "Fire", {}), Tombstone("7")
+INCIDENT, DELETE = Incident("7", "Fire", {}), Tombstone("7")
 
 
 def encode(value):
@@ -28,7 +28,7 @@ def read(key, value, **fields):
         (None, ROW, INCIDENT),
         (b"other", ROW, INCIDENT),
         (None, {"id": 7.0, "text": "<b>Fire</b>"}, INCIDENT),
-        (None, {"id": 0, "title": "Fire"}, Extracted("0", "Fire", {})),
+        (None, {"id": 0, "title": "Fire"}, Incident("0", "Fire", {})),
         (None, b"\xef\xbb\xbf" + encode(ROW), INCIDENT),
         (None, FRAME + encode(ROW), INCIDENT),
         (None, {"schema": {}, "payload": ROW}, INCIDENT),
@@ -109,7 +109,7 @@ def test_any_bytes_are_read_or_refused_and_never_crash_the_worker(key, value):
         except BadRecordError as error:
             assert str(error).encode()  # It goes into a header.
         else:
-            assert isinstance(outcome, Extracted | Tombstone | Correction) and outcome.id.encode()
+            assert isinstance(outcome, Incident | Tombstone | Correction) and outcome.id.encode()
 
 
 ENVELOPES = [
@@ -129,4 +129,4 @@ ENVELOPES = [
 )
 def test_an_incident_reads_the_same_in_any_envelope(id, text, envelope, frame, escaped):
     value = frame + json.dumps(envelope({"id": id, "text": text}), ensure_ascii=escaped).encode()
-    assert read(None, value) == Extracted(str(id), plain_text(text), {})
+    assert read(None, value) == Incident(str(id), plain_text(text), {})

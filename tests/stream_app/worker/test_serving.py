@@ -13,9 +13,9 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
 from risktag import Model, Result
+from risktag.backfill import backfill
 from risktag.fields import Fields
 from risktag.messages import text_hash
-from stream_app.backfill import backfill
 from tests.services.process import is_listening, wait_for
 from tests.services.rig import patched
 
@@ -255,7 +255,7 @@ def test_flat_output_has_the_columns_of_the_backfill(rig, tmp_path):
 
 
 def test_a_worker_loads_none_of_the_builders_libraries(rig):
-    worker = rig.worker(program=[sys.executable, "-X", "importtime", "-m", "stream_app"])
+    worker = rig.worker(program=[sys.executable, "-X", "importtime", "-m", "risktag_ui"])
     rig.send("1", {"text": TEXT})
     rig.settle(worker)
     imported = {line.rpartition("|")[2].strip() for line in worker.log.splitlines()}

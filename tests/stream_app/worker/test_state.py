@@ -9,13 +9,13 @@ from types import SimpleNamespace
 import pytest
 
 from risktag.fields import Fields
-from stream_app.cluster import Cluster
+from stream_app.kafka.cluster import Cluster
+from stream_app.monitoring.health import Health
+from stream_app.state.incident_state import Entry, is_stale
+from stream_app.state.reconciliation import State
+from stream_app.state.store import Store
 from stream_app.worker.changes import Changes
-from stream_app.worker.entry import Entry, is_stale
-from stream_app.worker.health import Health
 from stream_app.worker.output import Output
-from stream_app.worker.state import State
-from stream_app.worker.store import Store
 
 TEXTS = ["A server failure took online banking down.", "Criminals used cloned cards.", "A flood closed the branch."]
 

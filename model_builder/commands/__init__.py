@@ -1,1 +1,0 @@
-"""The offline commands. Each parses, calls one function and prints, and imports what it needs only when run."""

@@ -1,0 +1,1 @@
+"""Each leaf's dictionary of terms: seeding, enrichment and consolidation."""

@@ -1,0 +1,59 @@
+"""Turns what a method has learnt into a model."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NamedTuple
+
+import numpy as np
+
+from model_builder.dictionaries.dictionary import CleanCorpus, Dictionary, distinct
+from risktag.artifact.folder import seal
+from risktag.artifact.manifest import Manifest
+from risktag.artifact.serialization import Parts, pack
+from risktag.inference.scorer import Floats, Rules, Weights
+from risktag.model import Model
+from risktag.taxonomy import Taxonomy
+
+LIBRARIES = ("risktag", "gensim", "nltk", "numpy", "onnxruntime", "pycountry", "scikit-learn", "scipy", "tokenizers")
+TEXTS_FOR_MIX = 5_000
+
+
+class Learnt(NamedTuple):
+    """Both methods come to this shape."""
+
+    corpus: CleanCorpus
+    dictionaries: list[Dictionary]
+    weights: Weights
+    rules: Rules
+    resources: dict[str, str]  # The hash of each that was used.
+    calibrated: bool = False
+
+
+def make_weights(idf: Floats, topicality: Floats, projection: Floats, categories: Floats, bias: Floats) -> Weights:
+    """Eight bits for a weight keep a model small, and its rows in the processor's cache."""
+    scales = np.abs(projection).max(axis=1) / 127
+    steps = np.divide(projection, scales[:, None], out=np.zeros_like(projection), where=scales[:, None] > 0)
+    idf, topicality, scales, categories, bias = (
+        np.asarray(a, np.float32) for a in (idf, topicality, scales, categories, bias)
+    )
+    return Weights(idf, topicality, steps.round().astype(np.int8), scales, categories, bias)
+
+
+def freeze(taxonomy: Taxonomy, learnt: Learnt, manifest: Manifest) -> Model:
+    dictionaries = {
+        taxonomy[leaf].code: distinct(d) for leaf, d in zip(taxonomy.leaves, learnt.dictionaries, strict=True)
+    }
+    files = pack(Parts(taxonomy, learnt.corpus.cleaner, learnt.weights, learnt.rules), dictionaries)
+    mix = _category_mix(Model(manifest, files), learnt.corpus.texts)
+    return Model(seal(manifest.model_copy(update={"category_mix": mix}), files), files)
+
+
+def library_versions() -> dict[str, str]:
+    return {library: version(library) for library in LIBRARIES}
+
+
+def _category_mix(model: Model, texts: Sequence[str]) -> dict[str, float]:
+    """Among the texts that get a label, as the worker counts them."""
+    scores = model.score(texts[:: len(texts) // TEXTS_FOR_MIX + 1])
+    tops = [model.taxonomy.lineages[leaf][0] for leaf in scores.leaves[scores.levels > 0, 0]]
+    return {model.taxonomy[top].code: round(tops.count(top) / len(tops), 4) for top in sorted(set(tops))}

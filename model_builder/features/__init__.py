@@ -1,0 +1,1 @@
+"""Texts, terms and categories as vectors."""

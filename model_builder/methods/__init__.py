@@ -1,0 +1,1 @@
+"""The methods of building a model, one a module."""

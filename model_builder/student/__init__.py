@@ -1,0 +1,1 @@
+"""The linear model that ships, fitted to soft labels."""

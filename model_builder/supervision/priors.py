@@ -1,0 +1,54 @@
+"""What can be told, with no labels, about how often each leaf occurs."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.stats import entropy
+
+from model_builder.dictionaries.dictionary import CleanCorpus
+from model_builder.features.categories import Categories
+from model_builder.features.tfidf import texts_with_each_term
+from risktag.inference.scorer import Floats
+
+SYNONYM_COSINE = 0.7
+CLOSENESS_WEIGHT, MENTION_WEIGHT, TYPICALITY_WEIGHT, BRANCHING_WEIGHT = 3.0, 0.4, 1.5, 0.3
+
+
+def evenness(embedded: Floats, categories: Categories) -> float:
+    """Near 1 if the texts spread evenly over the leaves, and near 0 if a few leaves take them all.
+
+    Measured before centring, which would make any corpus look even.
+    """
+    counts = np.bincount((embedded @ categories.paths.T).argmax(axis=1))
+    return float(np.exp(entropy(counts)) / len(categories.paths))
+
+
+def log_priors(embedded: Floats, corpus: CleanCorpus, meanings: Floats, categories: Categories) -> Floats:
+    """A leaf is likelier if it is near the corpus, has its words used there, is typical, and has few siblings."""
+    parents = np.array(categories.taxonomy.parents) + 1
+    branching = categories.lineages @ np.log(np.bincount(parents)[parents])
+    closeness = categories.names @ embedded.mean(axis=0)
+    mentions = _mentions(corpus, meanings, categories)
+    priors = CLOSENESS_WEIGHT * closeness + MENTION_WEIGHT * mentions - BRANCHING_WEIGHT * branching
+    return np.asarray(priors + TYPICALITY_WEIGHT * typicality(categories), np.float32)
+
+
+def typicality(categories: Categories) -> Floats:
+    """How much more a leaf is like its parent than its siblings are. A parent is named after its usual case."""
+    taxonomy = categories.taxonomy
+    parents, groups = np.unique([taxonomy.parents[leaf] for leaf in taxonomy.leaves], return_inverse=True)
+    names = categories.embed([taxonomy[parent].name for parent in parents])
+    likeness = (names[groups] * categories.names).sum(axis=1) * (parents[groups] >= 0)
+    centred: Floats = likeness - (np.bincount(groups, likeness) / np.bincount(groups))[groups]
+    return centred
+
+
+def _mentions(corpus: CleanCorpus, meanings: Floats, categories: Categories) -> Floats:
+    """The mean log share of texts that have each of a leaf's words or a synonym. Words that few leaves have lead."""
+    names = corpus.weigh([f"{c.name}. {c.description}" for c in categories.taxonomy]).sign()
+    terms = np.unique(names.indices)
+    synonyms = csr_array(meanings @ meanings[terms].T > SYNONYM_COSINE, dtype=np.float32)
+    shares = (texts_with_each_term(corpus.counts @ synonyms) + 1) / (len(corpus.texts) + 1)
+    rarity = np.log((len(categories.families) + 1) / (texts_with_each_term(categories.lineages @ names)[terms] + 0.5))
+    weights = names[categories.taxonomy.leaves][:, terms] * rarity
+    mentions: Floats = weights @ np.log(shares) / np.maximum(weights.sum(axis=1), 1e-6)
+    return mentions

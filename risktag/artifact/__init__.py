@@ -1,0 +1,1 @@
+"""A model as stored: its folder, its manifest and its files."""

@@ -1,0 +1,1 @@
+"""From terms to results: the compiled scorer and what surrounds it."""

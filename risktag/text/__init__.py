@@ -1,0 +1,1 @@
+"""From a text to its terms: markup, words and term look-up."""

@@ -1,0 +1,41 @@
+"""The `risktag` entry point. Every module under commands/ is a command."""
+
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+from types import ModuleType
+from typing import Any
+
+import typer
+
+from risktag.errors import RisktagError
+from risktag_ui.cli.commands import kafka, models
+
+app = typer.Typer(
+    help="Sort operational-risk incidents into a taxonomy, with no labelled examples.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # Its tracebacks can show local variables, and so incident text.
+)
+
+
+def _add_commands(package: ModuleType, **options: Any) -> None:
+    for module in iter_modules(package.__path__):
+        command = getattr(import_module(f"{package.__name__}.{module.name}"), module.name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=module.name, rich_help_panel=options["rich_help_panel"])
+        else:
+            app.command(**options)(command)
+
+
+_add_commands(models, rich_help_panel="Models and files")
+_add_commands(kafka, rich_help_panel="Kafka", context_settings={"auto_envvar_prefix": "RISKTAG"})
+
+
+def main() -> None:
+    try:
+        app(prog_name="risktag")
+    except RisktagError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")

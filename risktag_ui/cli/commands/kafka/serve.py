@@ -1,0 +1,38 @@
+"""`risktag serve`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from risktag_ui.cli.options import IdField, Keep, TextFields, to_fields
+from stream_app.kafka.cluster import Cluster, with_cluster
+
+
+class Format(StrEnum):
+    NESTED = "nested"
+    FLAT = "flat"
+
+
+@with_cluster
+def serve(
+    cluster: Cluster,
+    model: Annotated[Path, Option(metavar="FOLDER", help="The model. SIGHUP loads it again.")],
+    redis: Annotated[str | None, Option(metavar="URL", help="Keeps corrections, latest results and counts.")] = None,
+    id_field: IdField = None,
+    text_field: TextFields = None,
+    keep: Keep = None,
+    output_format: Annotated[Format, Option(help="Flat is for sinks that need plain columns.")] = Format.NESTED,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Where /metrics, /healthz and /readyz listen.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, metavar="NUMBER", help="Their port; 0 picks a free one.")] = 9464,
+    session_timeout: Annotated[
+        int, Option(min=3, metavar="SECONDS", help="How long a worker may be silent, stalled or awaiting a delivery.")
+    ] = 45,
+) -> None:
+    """Label incidents from Kafka until stopped."""
+    from stream_app.worker.agent import Settings
+    from stream_app.worker.process import run
+
+    fields = to_fields(id_field, text_field, keep)
+    run(Settings(model, cluster, fields, output_format == Format.FLAT, redis, session_timeout, host, port))

@@ -1,0 +1,44 @@
+"""`risktag classify`."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from risktag_ui.cli.options import IdField, IncidentsArgument, Keep, ModelArgument, TextFields, to_fields
+
+ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # Imports and rows make many objects, and no garbage worth a search.
+
+
+def classify(
+    model: ModelArgument,
+    file: IncidentsArgument,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="A .jsonl, .csv or .xlsx file. Without it, JSON Lines are printed.")
+    ] = None,
+    id_field: IdField = None,
+    text_fields: TextFields = None,
+    keep: Keep = None,
+) -> None:
+    """Label every incident in a file."""
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, and so removes partial output.
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    from risktag.backfill import backfill
+
+    columns = ("Labelling", BarColumn(), "{task.completed:,} incidents", TimeElapsedColumn())
+    hidden = not (out and sys.stderr.isatty())
+    # No refreshing thread: the back-fill forks.
+    with Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True, disable=hidden) as bar:
+        task = bar.add_task("", total=None)
+        fields = to_fields(id_field, text_fields, keep)
+        statuses = backfill(model, file, out, fields, lambda done: bar.update(task, completed=done, refresh=True))
+    gc.freeze()  # Nor is there any to look for at exit.
+    counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("labelled", "partial", "abstained"))
+    print(f"{statuses.total():,} incidents: {counts}.", file=sys.stderr)

@@ -1,0 +1,43 @@
+"""`risktag review`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from risktag.errors import InputError
+from risktag_ui.cli.options import IdField, IncidentsArgument, ModelArgument, TextFields, to_fields
+
+MAX_INCIDENTS = 5000  # Weeks of one person's time.
+
+
+def review(
+    model: ModelArgument,
+    file: IncidentsArgument,
+    out: Annotated[Path, Option(metavar="SHEET.xlsx", help="The workbook to write.")],
+    count: Annotated[int, Option("-n", min=1, max=MAX_INCIDENTS, help="How many incidents.")] = 100,
+    random: Annotated[bool, Option("--random", help="Draw an unbiased sample, to evaluate with.")] = False,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Another seed gives another sample.")] = 0,
+    id_field: IdField = None,
+    text_fields: TextFields = None,
+) -> None:
+    """Write a workbook of the incidents most worth labelling."""
+    if out.suffix.lower() != ".xlsx":
+        raise InputError(f"{out}: the sheet's name must end in .xlsx.")
+    if out.exists():
+        raise InputError(f"{out} exists, and may hold someone's answers. Choose another name, or remove it.")
+
+    from model_builder.review.selection import choose, draw
+    from model_builder.review.sheet import write_sheet
+    from risktag.files import read_incidents
+    from risktag.model import Model
+
+    loaded = Model.load(model)
+    incidents = (draw if random else choose)(
+        loaded, read_incidents(file, to_fields(id_field, text_fields)), count, seed
+    )
+    if not incidents:
+        raise InputError(f"{file}: no incident is left to review. Each is empty, or already among the model's labels.")
+    write_sheet(out, loaded, incidents)
+    use = "risktag evaluate" if random else "risktag build --labels"
+    print(f"Wrote {len(incidents):,} incidents to {out}. Fill in its Category column, save it, and give it to `{use}`.")

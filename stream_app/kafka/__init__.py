@@ -1,0 +1,1 @@
+"""Talking to Kafka: settings, administration, reading, writing and replay."""

@@ -1,0 +1,1 @@
+"""Each incident's state, and its store in Redis."""

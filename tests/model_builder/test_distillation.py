@@ -1,0 +1,166 @@
+"""Behaviour of the default method. Its accuracy is measured in benchmarks/, never on the sample."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from huggingface_hub import hf_hub_download
+from scipy.sparse import csr_array
+
+from model_builder.build import build
+from model_builder.features import embeddings as meanings
+from model_builder.features.categories import Categories
+from model_builder.features.cleaning import clean_corpus
+from model_builder.features.encoder import Encoder
+from model_builder.settings import CleaningSettings, Resources
+from model_builder.student.calibration import SCALE_BOUNDS, fit_calibrated, fit_scale
+from model_builder.student.linear import Linear
+from model_builder.supervision.priors import typicality
+from risktag import InputError
+from risktag.messages import text_hash
+from risktag.taxonomy import Category, Taxonomy
+
+RISKS = Taxonomy(
+    [
+        Category(("Fraud", "Card fraud")),
+        Category(("Fraud", "Bribery")),
+        Category(("Disaster", "Flood")),
+        Category(("Disaster", "Fire")),
+        Category(("System outage",)),
+    ]
+)
+MATCH_REPORT = "The striker scored twice in the second half as the champions won the derby before a home crowd. "
+
+
+def best(model, text):
+    return " > ".join(step.name for step in model.classify([text])[0].candidates[0].path)
+
+
+def changed(name, **fields):
+    return Taxonomy(replace(category, **fields) if category.name == name else category for category in RISKS)
+
+
+@pytest.fixture(scope="module")
+def cold():
+    return build(RISKS, [])
+
+
+def test_names_alone_reach_words_that_no_text_had(cold):
+    assert best(cold, "The blaze gutted the building") == "Disaster > Fire"
+    assert best(cold, "Our servers crashed") == "System outage"
+
+
+def test_keywords_of_a_parent_reach_its_children(cold):
+    text = "A zorblat was reported"
+    model = build(changed("Disaster", keywords=("zorblat",)), [])
+    disaster = RISKS.find("Disaster")
+    assert model.probabilities([text])[0, disaster] > 0.8 > cold.probabilities([text])[0, disaster]
+
+
+def test_not_keyword_pushes_a_category_away(cold):
+    text = "A flood of requests crashed the website"
+    model = build(changed("Disaster", not_keywords=("requests",)), [])
+    disaster = RISKS.find("Disaster")
+    assert model.probabilities([text])[0, disaster] < cold.probabilities([text])[0, disaster] / 5
+
+
+def test_labels_teach_house_words_and_leave_other_categories_reachable(sample_texts):
+    labels = [(f"Project Heron {verb} again", RISKS.find("Bribery")) for verb in ("came up", "was raised", "surfaced")]
+    labels += [(f"Code Kestrel was {verb}", RISKS.find("Disaster")) for verb in ("declared", "called")]
+    model = build(RISKS, sample_texts, labels=labels)
+    assert best(model, "Heron") == "Fraud > Bribery"
+    assert best(model, "Kestrel").startswith("Disaster")
+    assert best(model, "The servers crashed and the system was down") == "System outage"
+    assert not model.manifest.calibrated
+    assert text_hash(labels[0][0]) in model.manifest.labelled_texts
+
+
+def test_leaf_that_is_most_like_its_parent_is_the_typical_one():
+    paths = [("Fraud", "Expenses"), ("Fraud", "Scams and deception"), ("Flood",), ("Fire",)]
+    unusual, usual, *top_level = typicality(Categories(Taxonomy(map(Category, paths)), Encoder(Resources().encoder)))
+    assert usual == pytest.approx(-unusual) and usual > 0.05
+    assert top_level == [0, 0]
+
+
+def test_enough_labels_calibrate_the_scores(model, sample_texts):
+    labels = list(zip(sample_texts[:60], model.score(sample_texts[:60]).leaves[:, 0].tolist(), strict=True))
+    assert build(model.taxonomy, sample_texts, labels=labels).manifest.calibrated
+    assert not model.manifest.calibrated
+
+
+def test_calibration_finds_the_scale_at_which_scores_match_the_hit_rate():
+    right = np.repeat(np.eye(2), [80, 20], axis=0)
+    assert fit_scale(np.tile([3.0, 0], (100, 1)), [right]) == pytest.approx(np.log(80 / 20) / 3, abs=1e-3)
+
+
+def test_model_that_only_memorises_its_labels_has_its_scores_flattened():
+    right = np.tile(np.eye(2, dtype=np.float32), (30, 1))
+
+    def memorise(used):
+        weights = np.tile(np.float32([8, 0]), (60, 1))  # Sure of the first leaf, which is right half of the time.
+        weights[used] = 8 * right[used]
+        return Linear(weights, np.zeros(2, np.float32))
+
+    calibrated = fit_calibrated(memorise, csr_array(np.eye(60)), [right], seed=0)
+    assert calibrated.weights == pytest.approx(8 * right * SCALE_BOUNDS[0], abs=0.01)
+
+
+@pytest.mark.parametrize("text", [MATCH_REPORT, "Die Bank wurde von der Aufsicht mit einer Geldstrafe belegt."])
+def test_other_subjects_and_languages_abstain(model, text):
+    [result] = model.classify([text])
+    assert (result.status, result.reason) == ("abstained", "off_topic")
+
+
+def test_kind_of_incident_that_the_corpus_lacked_is_on_topic(model, sample_texts):
+    frauds = [text for text in sample_texts if "fraud" in best(model, text).split(">")[0].lower()]
+    [result] = build(model.taxonomy, frauds).classify(["An earthquake and floods destroyed two branch buildings."])
+    assert result.reason != "off_topic"
+    assert result.candidates[0].path[0].name == "Damage to physical assets"
+
+
+def test_point_at_the_end_of_a_long_story_decides(model):
+    point = "Hackers used ransomware and malware to encrypt the bank's servers, and demanded a ransom."
+    [result] = model.classify([MATCH_REPORT * 110 + point])
+    assert result.path and best(model, MATCH_REPORT * 110 + point) == best(model, point)
+
+
+def test_teacher_reads_all_of_a_text_that_the_encoder_has_no_budget_for(sample_texts, monkeypatch):
+    monkeypatch.setattr(meanings, "WORD_BUDGET", 3_000)
+    opening, encoder = "The committee met to go through the agenda. " * 30, Encoder(Resources().encoder)
+    texts = [
+        opening + ending * 30 for ending in ("A fire burnt the office. ", "Hackers stole passwords. ")
+    ] + sample_texts
+    corpus = clean_corpus(texts, RISKS, CleaningSettings(), encoder.words)
+    embedded = meanings.embed_texts(encoder, corpus, len(texts), meanings.embed_terms(encoder, corpus, RISKS), seed=0)
+    assert (embedded[:2] @ encoder.embed(["fire", "hackers"], "").T).argmax(axis=0).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("corpus", [["", " "], ["?!"] * 40, ["The same flood again."] * 40, ["flood \ud800"]])
+def test_degenerate_corpus_still_builds(corpus):
+    assert best(build(RISKS, corpus), "A bribe was paid, a case of bribery") == "Fraud > Bribery"
+
+
+def test_taxonomy_of_one_category_builds(sample_texts):
+    assert best(build(Taxonomy([Category(("Fraud",))]), sample_texts), "fraud") == "Fraud"
+
+
+def test_encoder_in_a_local_folder_gives_the_same_model(cold, tmp_path):
+    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
+        shutil.copy(hf_hub_download(Resources().encoder, name, local_files_only=True), tmp_path / name.split("/")[-1])
+    assert build(RISKS, [], resources=Resources(encoder=str(tmp_path))).id == cold.id
+
+
+def test_mistyped_encoder_folder_is_not_downloaded(tmp_path):
+    with pytest.raises(InputError, match="not an encoder's folder"):
+        Encoder(str(tmp_path / "missing"))
+
+
+def test_labels_alone_are_enough(sample_texts):
+    model = build(RISKS, [], labels=[(text, RISKS.find("Flood")) for text in sample_texts[:35]])
+    assert best(model, sample_texts[0]) == "Disaster > Flood"
+
+
+def test_abbreviation_in_a_name_seeds_its_dictionary():
+    model = build(Taxonomy([Category(("IT",)), Category(("Fraud",))]), [])
+    assert [entry.term for entry in model.dictionaries["IT"]] == ["inform", "technolog"]
