@@ -10,6 +10,7 @@ import typer
 
 from risktag.errors import RisktagError
 from risktag_ui.cli.commands import kafka, models
+from risktag_ui.cli.kafka_command import FROM_ENVIRONMENT, KafkaCommand
 
 app = typer.Typer(
     help="Sort operational-risk incidents into a taxonomy, with no labelled examples.",
@@ -29,7 +30,7 @@ def _add_commands(package: ModuleType, **options: Any) -> None:
 
 
 _add_commands(models, rich_help_panel="Models and files")
-_add_commands(kafka, rich_help_panel="Kafka", context_settings={"auto_envvar_prefix": "RISKTAG"})
+_add_commands(kafka, rich_help_panel="Kafka", cls=KafkaCommand, context_settings=FROM_ENVIRONMENT)
 
 
 def main() -> None:

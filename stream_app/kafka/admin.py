@@ -37,7 +37,7 @@ def connect(cluster: Cluster, **options: object) -> Iterator[KafkaAdminClient]:
     log.setLevel(logging.WARNING)
     timeouts = {"bootstrap_timeout_ms": CONNECT_SECONDS * 1000, "request_timeout_ms": CONNECT_SECONDS * 1000}
     try:
-        with closing(KafkaAdminClient(**cluster.client_options(), **timeouts, **options)) as admin:
+        with closing(KafkaAdminClient(**cluster.kafka_python_options(), **timeouts, **options)) as admin:
             yield admin
     except errors.KafkaError as error:
         raise RisktagError(explain(refusals.found or error, cluster)) from error

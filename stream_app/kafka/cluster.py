@@ -1,20 +1,18 @@
-"""How to reach Kafka and which topics to use: the options that the worker and every tool command share."""
+"""How to reach Kafka and which topics to use: the settings that the worker and every tool share."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import wraps
-from inspect import Parameter, Signature, signature
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
-
-from typer import Option
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from risktag.errors import InputError
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Imported where they are used, so that `risktag --help` stays quick.
     from ssl import SSLContext
+
+    from stream_app.kafka.oauth import TokenSource
 
 PASSWORD_VARIABLE = "RISKTAG_SASL_PASSWORD"  # No flag: any user of a machine can read a command line.
 
@@ -23,6 +21,7 @@ class Mechanism(StrEnum):
     PLAIN = "PLAIN"
     SCRAM_SHA_256 = "SCRAM-SHA-256"
     SCRAM_SHA_512 = "SCRAM-SHA-512"
+    OAUTHBEARER = "OAUTHBEARER"
 
 
 class Topics(NamedTuple):
@@ -32,24 +31,25 @@ class Topics(NamedTuple):
     corrections: str
 
 
-def _option(help: str, metavar: str | None = None) -> Any:
-    return Option(help=help, metavar=metavar, rich_help_panel="Kafka")
-
-
 @dataclass(frozen=True)
 class Cluster:
-    broker: Annotated[str, _option("Brokers to start from, comma-separated.", "HOST:PORT")] = "127.0.0.1:9092"
-    topic: Annotated[str, _option("The topic of incidents.", "NAME")] = "incidents"
-    labelled_topic: Annotated[str | None, _option("By default TOPIC.labelled.", "NAME")] = None
-    dead_topic: Annotated[str | None, _option("By default TOPIC.dead.", "NAME")] = None
-    corrections_topic: Annotated[str | None, _option("By default TOPIC.corrections.", "NAME")] = None
-    group: Annotated[str, _option("The workers' consumer group.", "NAME")] = "risktag"
-    tls: Annotated[bool | None, _option("On by default with a certificate or a SASL user.")] = None
-    tls_ca: Annotated[Path | None, _option("The CA of the brokers. By default, the system's.", "FILE")] = None
-    tls_cert: Annotated[Path | None, _option("A client certificate, for mutual TLS.", "FILE")] = None
-    tls_key: Annotated[Path | None, _option("Its key, if that is in another file.", "FILE")] = None
-    sasl_user: Annotated[str | None, _option(f"The password is read from {PASSWORD_VARIABLE}.", "NAME")] = None
-    sasl_mechanism: Annotated[Mechanism, _option("How the SASL user signs in.")] = Mechanism.SCRAM_SHA_512
+    """Each field is the command-line option of the same name."""
+
+    broker: str = "127.0.0.1:9092"
+    topic: str = "incidents"
+    labelled_topic: str | None = None
+    dead_topic: str | None = None
+    corrections_topic: str | None = None
+    group: str = "risktag"
+    tls: bool | None = None
+    tls_ca: Path | None = None
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    sasl_user: str | None = None
+    sasl_mechanism: Mechanism = Mechanism.SCRAM_SHA_512
+    oauth_token_url: str | None = None
+    oauth_scope: str | None = None
+    oauth_token_file: Path | None = None
 
     @property
     def topics(self) -> Topics:
@@ -63,22 +63,58 @@ class Cluster:
             raise InputError(f"The four topics need four names, not {', '.join(topics)}.")
         return topics
 
-    def client_options(self) -> dict[str, Any]:
-        """Arguments for any client of aiokafka or kafka-python, which name them alike."""
-        tls = self.tls if self.tls is not None else bool(self.tls_ca or self.tls_cert or self.sasl_user)
+    @property
+    def uses_oauth(self) -> bool:
+        return self.sasl_mechanism == Mechanism.OAUTHBEARER or bool(self.oauth_token_url or self.oauth_token_file)
+
+    def kafka_python_options(self) -> dict[str, Any]:
+        """Arguments for any client of kafka-python, which the tools use."""
+        options = self._shared_options()
+        if self.uses_oauth:
+            from stream_app.kafka.oauth import KafkaPythonTokens
+
+            options["sasl_oauth_token_provider"] = KafkaPythonTokens(self._tokens)
+        return options
+
+    def aiokafka_options(self) -> dict[str, Any]:
+        """Arguments for any client of aiokafka, which the worker uses."""
+        options = self._shared_options()
+        if self.uses_oauth:
+            from stream_app.kafka.oauth import AiokafkaTokens
+
+            options["sasl_oauth_token_provider"] = AiokafkaTokens(self._tokens)
+        return options
+
+    def _shared_options(self) -> dict[str, Any]:
+        sasl = bool(self.sasl_user) or self.uses_oauth
+        tls = self.tls if self.tls is not None else bool(self.tls_ca or self.tls_cert or sasl)
         options: dict[str, Any] = {
             "bootstrap_servers": [broker.strip() for broker in self.broker.split(",")],
             "client_id": "risktag",
-            "security_protocol": ("SASL_" if self.sasl_user else "") + ("SSL" if tls else "PLAINTEXT"),
+            "security_protocol": ("SASL_" if sasl else "") + ("SSL" if tls else "PLAINTEXT"),
             "ssl_context": self._tls_context() if tls else None,
         }
-        if self.sasl_user:
-            if not (password := os.environ.get(PASSWORD_VARIABLE)):
-                raise InputError(f"--sasl-user needs a password. Set {PASSWORD_VARIABLE}.")
+        if self.uses_oauth:
+            options["sasl_mechanism"] = Mechanism.OAUTHBEARER.value
+        elif self.sasl_user:
             options["sasl_mechanism"] = self.sasl_mechanism.value
             options["sasl_plain_username"] = self.sasl_user
-            options["sasl_plain_password"] = password
+            options["sasl_plain_password"] = _password()
         return options
+
+    @cached_property
+    def _tokens(self) -> "TokenSource":
+        from stream_app.kafka.oauth import TokenEndpoint, TokenFile
+
+        tokens: TokenSource
+        if self.oauth_token_file and not self.oauth_token_url:
+            tokens = TokenFile(self.oauth_token_file)
+        elif self.oauth_token_url and self.sasl_user and not self.oauth_token_file:
+            tokens = TokenEndpoint(self.oauth_token_url, self.sasl_user, _password(), self.oauth_scope)
+        else:
+            raise InputError("OAUTHBEARER needs either --oauth-token-url and --sasl-user, or --oauth-token-file.")
+        tokens.token()  # Fails here with its cause. Inside a Kafka client it would be retried until a timeout.
+        return tokens
 
     def _tls_context(self) -> "SSLContext":
         import ssl
@@ -93,17 +129,7 @@ class Cluster:
         return context
 
 
-def with_cluster(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the fields of Cluster as options, in place of its `cluster` parameter."""
-    shared = signature(Cluster).parameters
-    own = [parameter for parameter in signature(command).parameters.values() if parameter.name != "cluster"]
-    parameters = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
-
-    @wraps(command)
-    def spread(**options: Any) -> None:
-        cluster = Cluster(**{name: options.pop(name) for name in shared})
-        command(cluster=cluster, **options)
-
-    spread.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return spread
+def _password() -> str:
+    if not (password := os.environ.get(PASSWORD_VARIABLE)):
+        raise InputError(f"--sasl-user needs a password. Set {PASSWORD_VARIABLE}.")
+    return password

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 def new_consumer(cluster: Cluster, *topics: str, **options: object) -> AIOKafkaConsumer:
     return AIOKafkaConsumer(
         *topics,
-        **cluster.client_options(),
+        **cluster.aiokafka_options(),
         enable_auto_commit=False,
         auto_offset_reset="earliest",
         isolation_level="read_committed",

@@ -25,7 +25,7 @@ def replay(cluster: Cluster) -> Counter[str]:
     with connect(cluster) as admin:
         require_topics(admin, cluster.topics.dead)
         with closing(
-            KafkaConsumer(**cluster.client_options(), **options, isolation_level="read_committed")
+            KafkaConsumer(**cluster.kafka_python_options(), **options, isolation_level="read_committed")
         ) as consumer:
             ends = consumer.end_offsets(partitions_of(admin, cluster.topics.dead))
             letters: defaultdict[TopicPartition, dict[int, ConsumerRecord]] = defaultdict(dict)

@@ -36,7 +36,7 @@ def send_all(cluster: Cluster, topics: Sequence[str], records: Iterable[Outgoing
     with connect(cluster) as admin:
         require_topics(admin, *topics)
         options = {"linger_ms": 20, "batch_size": 256_000, "max_request_size": MAX_RECORD_BYTES}
-        with closing(KafkaProducer(**cluster.client_options(), **options)) as producer:
+        with closing(KafkaProducer(**cluster.kafka_python_options(), **options)) as producer:
             sent, unconfirmed = 0, deque[FutureRecordMetadata]()
             for topic, key, value, headers, partition in records:
                 unconfirmed.append(producer.send(topic, value, key, list(headers), partition))

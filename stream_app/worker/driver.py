@@ -88,7 +88,7 @@ class Producer(stock.Producer):
 
     def _settings_extra(self) -> Mapping[str, Any]:
         # Not through Faust's credentials, which send the password in plain text unless they hold the TLS context.
-        return self.app.cluster.client_options() | PRODUCER_OPTIONS
+        return self.app.cluster.aiokafka_options() | PRODUCER_OPTIONS
 
 
 class Transport(stock.Transport):

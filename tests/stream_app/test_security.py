@@ -95,5 +95,5 @@ def test_a_refused_group_stops_the_worker(rig, kafka):
 
 def test_a_password_goes_over_tls_unless_told_otherwise(monkeypatch):
     monkeypatch.setenv("RISKTAG_SASL_PASSWORD", PASSWORD)
-    assert Cluster(sasl_user=USER).client_options()["security_protocol"] == "SASL_SSL"
-    assert Cluster(sasl_user=USER, tls=False).client_options()["security_protocol"] == "SASL_PLAINTEXT"
+    assert Cluster(sasl_user=USER).kafka_python_options()["security_protocol"] == "SASL_SSL"
+    assert Cluster(sasl_user=USER, tls=False).kafka_python_options()["security_protocol"] == "SASL_PLAINTEXT"

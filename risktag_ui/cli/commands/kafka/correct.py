@@ -4,15 +4,14 @@ from getpass import getuser
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+from risktag_ui.cli.kafka_command import cluster_of
 from risktag_ui.cli.options import IdField, LabelFields, TextFields, to_fields
-from stream_app.kafka.cluster import Cluster, with_cluster
 
 
-@with_cluster
 def correct(
-    cluster: Cluster,
+    context: Context,
     sheet: Annotated[Path, Argument(metavar="SHEET", help="A filled review sheet, or any file of ids and labels.")],
     model: Annotated[Path | None, Option(metavar="FOLDER", help="Check the categories against this model.")] = None,
     who: Annotated[str | None, Option(metavar="NAME", help="By default, your login name.")] = None,
@@ -25,6 +24,7 @@ def correct(
     import risktag
     from stream_app.kafka.sending import correction_records, send_all
 
+    cluster = cluster_of(context)
     topic = cluster.topics.corrections
     taxonomy = risktag.Model.load(model).taxonomy if model else None
     fields = to_fields(id_field, text_field)

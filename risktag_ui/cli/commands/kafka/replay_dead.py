@@ -1,12 +1,13 @@
 """`risktag replay-dead`."""
 
-from stream_app.kafka.cluster import Cluster, with_cluster
+from typer import Context
+
+from risktag_ui.cli.kafka_command import cluster_of
 
 
-@with_cluster
-def replay_dead(cluster: Cluster) -> None:
+def replay_dead(context: Context) -> None:
     """Send the dead letters since the last replay to the workers again."""
     from stream_app.kafka.replay import replay
 
-    fates = replay(cluster)
+    fates = replay(cluster_of(context))
     print(f"{fates.total():,} dead letters: {', '.join(f'{count:,} {fate}' for fate, count in fates.items())}.")

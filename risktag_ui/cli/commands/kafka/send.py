@@ -4,13 +4,14 @@ import logging
 from collections import Counter
 from functools import partial
 
+from typer import Context
+
+from risktag_ui.cli.kafka_command import cluster_of
 from risktag_ui.cli.options import IdField, IncidentsArgument, Keep, TextFields, to_fields
-from stream_app.kafka.cluster import Cluster, with_cluster
 
 
-@with_cluster
 def send(
-    cluster: Cluster,
+    context: Context,
     file: IncidentsArgument,
     id_field: IdField = None,
     text_field: TextFields = None,
@@ -22,6 +23,7 @@ def send(
 
     from stream_app.kafka.sending import incident_records, send_all
 
+    cluster = cluster_of(context)
     records = partial(incident_records, cluster.topic, file, to_fields(id_field, text_field, keep))
     console = Console(stderr=True)
     tracked = partial(track, console=console, transient=True, disable=not console.is_terminal)

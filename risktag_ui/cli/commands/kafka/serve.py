@@ -4,10 +4,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
+from risktag_ui.cli.kafka_command import cluster_of
 from risktag_ui.cli.options import IdField, Keep, TextFields, to_fields
-from stream_app.kafka.cluster import Cluster, with_cluster
 
 
 class Format(StrEnum):
@@ -15,9 +15,8 @@ class Format(StrEnum):
     FLAT = "flat"
 
 
-@with_cluster
 def serve(
-    cluster: Cluster,
+    context: Context,
     model: Annotated[Path, Option(metavar="FOLDER", help="The model. SIGHUP loads it again.")],
     redis: Annotated[str | None, Option(metavar="URL", help="Keeps corrections, latest results and counts.")] = None,
     id_field: IdField = None,
@@ -34,5 +33,6 @@ def serve(
     from stream_app.worker.agent import Settings
     from stream_app.worker.process import run
 
+    cluster = cluster_of(context)
     fields = to_fields(id_field, text_field, keep)
     run(Settings(model, cluster, fields, output_format == Format.FLAT, redis, session_timeout, host, port))

@@ -2,23 +2,23 @@
 
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Context, Option, Typer
 
-from stream_app.kafka.cluster import Cluster, with_cluster
+from risktag_ui.cli.kafka_command import FROM_ENVIRONMENT, KafkaCommand, cluster_of
 
 topics = Typer(help="Set up the topics.", no_args_is_help=True)
 
 
-@topics.command(context_settings={"auto_envvar_prefix": "RISKTAG"})
-@with_cluster
+@topics.command(cls=KafkaCommand, context_settings=FROM_ENVIRONMENT)
 def create(
-    cluster: Cluster,
+    context: Context,
     partitions: Annotated[int, Option(min=1, metavar="N", help="The most workers that can share the work.")] = 6,
     replicas: Annotated[int | None, Option(min=1, metavar="N", help="By default, the broker's setting.")] = None,
 ) -> None:
     """Create the four topics. Those that exist are left as they are."""
     from stream_app.kafka.admin import connect, create_topics
 
+    cluster = cluster_of(context)
     with connect(cluster) as admin:
         created = create_topics(admin, cluster, partitions, replicas)
     for topic in cluster.topics:
