@@ -9,8 +9,12 @@ from risktag.fields import Incident
 from risktag.messages import text_hash
 from risktag.model import Model
 
+# The queues, as answers record them. Only RANDOM gives a fair sample.
+WORTH_LABELLING = "worth_labelling"
+RANDOM = "random"
+
 POOL = 10_000  # A random part of a large file shows its kinds of incident as well as the whole would.
-DIMENSIONS = 100
+DIMENSIONS = 100  # Of the LSA space in which incidents are clustered.
 
 
 def draw(model: Model, incidents: Iterable[Incident], count: int, seed: int) -> list[Incident]:
@@ -27,9 +31,9 @@ def draw(model: Model, incidents: Iterable[Incident], count: int, seed: int) -> 
 
 
 def choose(model: Model, incidents: Iterable[Incident], count: int, seed: int) -> list[Incident]:
-    """The most typical incident of each of `count` groups of similar ones, the largest group first.
+    """The most typical incident of each of `count` clusters, the largest cluster first.
 
-    Not the most doubtful ones: a build learns each category's share from its labels, and those would mislead it.
+    A build learns each category's share from its labels, so picking the most doubtful incidents would mislead it.
     """
     pool = list({incident.text: incident for incident in draw(model, incidents, max(POOL, count), seed)}.values())
     usable = model.score([incident.text for incident in pool]).leaves[:, 0] >= 0
@@ -50,9 +54,9 @@ def _typical(model: Model, texts: Sequence[str], count: int, seed: int) -> list[
 
     weighted = TfidfTransformer(sublinear_tf=True).fit_transform(count_terms(model.cleaner, texts))
     with threadpool_limits(1):  # The work is small: more threads only wait for each other on a busy machine.
-        left, sizes, _ = randomized_svd(weighted, DIMENSIONS, n_iter=3, random_state=seed)
-        places = normalize(left * sizes)
-        groups = KMeans(min(count, len(np.unique(places, axis=0))), random_state=seed).fit(places)
-    distances = np.linalg.norm(places - groups.cluster_centers_[groups.labels_], axis=1)
-    members = sorted((np.flatnonzero(groups.labels_ == group) for group in np.unique(groups.labels_)), key=len)
-    return [int(rows[distances[rows].argmin()]) for rows in reversed(members)]
+        left, singular_values, _ = randomized_svd(weighted, DIMENSIONS, n_iter=3, random_state=seed)
+        vectors = normalize(left * singular_values)
+        kmeans = KMeans(min(count, len(np.unique(vectors, axis=0))), random_state=seed).fit(vectors)
+    distances = np.linalg.norm(vectors - kmeans.cluster_centers_[kmeans.labels_], axis=1)
+    clusters = sorted((np.flatnonzero(kmeans.labels_ == cluster) for cluster in np.unique(kmeans.labels_)), key=len)
+    return [int(rows[distances[rows].argmin()]) for rows in reversed(clusters)]

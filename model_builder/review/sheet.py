@@ -1,6 +1,6 @@
 """The review workbook. `read_labels` reads it back once it is filled in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from textwrap import wrap
@@ -8,80 +8,127 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from risktag.fields import Incident
-from risktag.files.labels import CONTINUED, SUGGESTIONS
-from risktag.files.writers import replacing
-from risktag.messages import Candidate
+from model_builder.review.suggestions import Suggestion, suggest
+from risktag.fields import Incident, as_text
+from risktag.files.labels import CONTINUED, LABELLED_BY_MODEL, QUEUE, SUGGESTIONS
+from risktag.files.writers import as_cell, replacing
 from risktag.model import Model
-from risktag.taxonomy import PATH_SEPARATOR, Taxonomy
+from risktag.taxonomy import NO_INCIDENT, Taxonomy
 
-WIDTHS = {"Id": 14, "Text": 80, "Category": 34, **dict.fromkeys(SUGGESTIONS, 30), "Scores": 10, "Evidence": 24}
+ANSWER = "Category"
+WIDTHS = {"Id": 14, "Text": 80, ANSWER: 34, **dict.fromkeys(SUGGESTIONS, 30), "Scores": 10, "Evidence": 24, QUEUE: 14}
+OTHER_WIDTH = 22
 CELL_CHARACTERS = 16_000  # Excel's limit is 32,767, and it counts an emoji as two.
-LINE_POINTS, MAX_LINES = 15, 27  # A row is at most 409 points high.
+LONGEST_EXACT_NUMBER = 10**15  # Excel keeps 15 digits.
+LINE_POINTS = 15
+MAX_LINES = 27  # A row is at most 409 points high.
+HEADER_ROW = 1  # Counted from 0. The instruction is above it.
 INSTRUCTION = (
-    "Under Category, pick a suggestion or any category, or type a code. If unsure, pick a parent or leave it blank."
+    "Under Category, pick a suggestion or any category, or type a code. If unsure, pick a parent or leave it blank. "
+    f'For a text that is no incident, pick "{NO_INCIDENT}".'
 )
 
 
-def write_sheet(path: Path, model: Model, incidents: Sequence[Incident]) -> None:
-    results = model.classify([incident.text for incident in incidents])
-    parts = [_parts(incident.text) for incident in incidents]
-    header = [*WIDTHS, *(f"{CONTINUED} {number}" for number in range(1, max(map(len, parts))))]
-    with Workbook(content := BytesIO(), {"in_memory": True}) as book:
-        sheet = _lay_out(book, header)
-        for number, (incident, result, (text, *rest)) in enumerate(zip(incidents, results, parts, strict=True), 2):
-            paths = [_path(candidate) for candidate in result.candidates] + [""] * len(SUGGESTIONS)
-            scores = "\n".join(f"{candidate.path[-1].score:.2f}" for candidate in result.candidates)
-            evidence = ", ".join(result.evidence)
-            row = [incident.id, text, "", *paths[: len(SUGGESTIONS)], scores, evidence, *rest]
-            sheet.set_row(number, LINE_POINTS * min(max(map(_lines, row, WIDTHS.values())), MAX_LINES))
+def write_sheet(
+    path: Path,
+    model: Model,
+    incidents: Sequence[Incident],
+    queue: str,
+    extra_columns: Mapping[str, Sequence[object]] | None = None,
+    suggestions: Sequence[Sequence[Suggestion]] | None = None,
+) -> None:
+    """`queue` says how the incidents were picked. `extra_columns` and `suggestions` have an item for each incident."""
+    texts = [incident.text for incident in incidents]
+    columns: dict[str, Sequence[object]] = {
+        "Id": [incident.id for incident in incidents],
+        "Text": [text[:CELL_CHARACTERS] for text in texts],
+        ANSWER: [""] * len(incidents),
+        **_suggestion_columns(suggestions or suggest(model, texts), model.taxonomy),
+        "Evidence": [", ".join(result["evidence"]) for result in model.label(texts).results],
+        **(extra_columns or {}),
+    }
+    columns |= _kept_columns(incidents, taken=[*columns, QUEUE, LABELLED_BY_MODEL])
+    columns[QUEUE] = [queue] * len(incidents)
+    columns |= _continued_columns(texts)
+
+    widths = [WIDTHS.get("Text" if name.startswith(CONTINUED) else name, OTHER_WIDTH) for name in columns]
+    with Workbook(content := BytesIO(), {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet = _lay_out(book, list(columns), widths)
+        for number, row in enumerate(zip(*columns.values(), strict=True), HEADER_ROW + 1):
+            sheet.set_row(number, LINE_POINTS * min(max(map(_lines, row, widths)), MAX_LINES))
             _write_row(sheet, number, row)
-        column = header.index("Category")
-        sheet.data_validation(2, column, len(incidents) + 1, column, _drop_down(book, model.taxonomy))
+        answer = list(columns).index(ANSWER)
+        drop_down = _drop_down(book, model.taxonomy)
+        sheet.data_validation(HEADER_ROW + 1, answer, HEADER_ROW + len(incidents), answer, drop_down)
     with replacing(path) as scratch:
         scratch.write_bytes(content.getvalue())
 
 
-def _lay_out(book: Any, header: list[str]) -> Any:
+def _suggestion_columns(suggestions: Sequence[Sequence[Suggestion]], taxonomy: Taxonomy) -> dict[str, list[str]]:
+    columns = {
+        name: [str(taxonomy[offered[rank].category]) if rank < len(offered) else "" for offered in suggestions]
+        for rank, name in enumerate(SUGGESTIONS)
+    }
+    columns["Scores"] = ["\n".join(f"{suggestion.score:.2f}" for suggestion in offered) for offered in suggestions]
+    return columns
+
+
+def _kept_columns(incidents: Sequence[Incident], taken: Sequence[str]) -> dict[str, list[object]]:
+    """A field named like one of the sheet's own columns gets the prefix that it has in results."""
+    own = {name.casefold() for name in taken}
+    columns = {}
+    for name in incidents[0].fields:
+        clashes = name.casefold() in own or name.startswith(CONTINUED)
+        columns[f"fields.{name}" if clashes else name] = [as_cell(incident.fields[name]) for incident in incidents]
+    return columns
+
+
+def _continued_columns(texts: Sequence[str]) -> dict[str, list[str]]:
+    starts = range(CELL_CHARACTERS, max(map(len, texts)), CELL_CHARACTERS)
+    return {
+        f"{CONTINUED} {number}": [text[start : start + CELL_CHARACTERS] for text in texts]
+        for number, start in enumerate(starts, 1)
+    }
+
+
+def _lay_out(book: Any, header: list[str], widths: list[int]) -> Any:
     sheet = book.add_worksheet("Review")
     text = {"text_wrap": True, "valign": "top", "border": 1, "border_color": "#C8CDD4"}
     plain = book.add_format(text)
     answer = book.add_format({**text, "bg_color": "#FFF6DF", "num_format": "@"})  # So a typed 1.10 is not 1.1.
-    for column, name in enumerate(header):
-        sheet.set_column(column, column, WIDTHS.get(name, WIDTHS["Text"]), answer if name == "Category" else plain)
+    for column, (name, width) in enumerate(zip(header, widths, strict=True)):
+        sheet.set_column(column, column, width, answer if name == ANSWER else plain)
     sheet.set_row(0, None, book.add_format({"italic": True}))
     _write_row(sheet, 0, [INSTRUCTION])
-    sheet.set_row(1, None, book.add_format({"bold": True, "bottom": 1}))
-    _write_row(sheet, 1, header)
-    sheet.freeze_panes(2, 0)
+    sheet.set_row(HEADER_ROW, None, book.add_format({"bold": True, "bottom": 1}))
+    _write_row(sheet, HEADER_ROW, header)
+    sheet.freeze_panes(HEADER_ROW + 1, 0)
     return sheet
 
 
 def _drop_down(book: Any, taxonomy: Taxonomy) -> dict[str, object]:
-    choices = book.add_worksheet("Choices")
-    choices.hide()
-    for number, choice in enumerate([*SUGGESTIONS, *map(str, taxonomy)]):
-        _write_row(choices, number, [choice])
-    source = f"=Choices!$A$1:$A${len(SUGGESTIONS) + len(taxonomy)}"
+    choices = [*SUGGESTIONS, *map(str, taxonomy)]
+    if taxonomy.means_no_incident(NO_INCIDENT):
+        choices.append(NO_INCIDENT)
+    sheet = book.add_worksheet("Choices")
+    sheet.hide()
+    for number, choice in enumerate(choices):
+        _write_row(sheet, number, [choice])
+    source = f"=Choices!$A$1:$A${len(choices)}"
     return {"validate": "list", "source": source, "show_error": False}  # A code is as good as a choice.
 
 
-def _write_row(sheet: Any, number: int, row: Sequence[str]) -> None:
+def _write_row(sheet: Any, number: int, row: Sequence[object]) -> None:
     """Never through XlsxWriter's `write`, which reads formulas and links into text."""
-    for column, text in enumerate(row):
-        if text.startswith("<r>") and text.endswith("</r>"):  # `write_string` would copy this into the sheet as XML.
+    for column, value in enumerate(row):
+        text = as_text(value)
+        if type(value) is float or (type(value) is int and abs(value) < LONGEST_EXACT_NUMBER):
+            sheet.write_number(number, column, value)
+        elif text.startswith("<r>") and text.endswith("</r>"):  # `write_string` would copy this into the sheet as XML.
             sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:])
         elif text:
             sheet.write_string(number, column, text)
 
 
-def _lines(text: str, width: int) -> int:
-    return sum(len(wrap(line, width)) or 1 for line in text[: width * MAX_LINES].splitlines())
-
-
-def _parts(text: str) -> list[str]:
-    return [text[start : start + CELL_CHARACTERS] for start in range(0, len(text) or 1, CELL_CHARACTERS)]
-
-
-def _path(candidate: Candidate) -> str:
-    return PATH_SEPARATOR.join(step.name for step in candidate.path)
+def _lines(value: object, width: int) -> int:
+    return sum(len(wrap(line, width)) or 1 for line in as_text(value)[: width * MAX_LINES].splitlines())

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from model_builder.review.selection import choose, draw
 from model_builder.review.sheet import write_sheet
+from model_builder.review.suggestions import suggest
 from risktag import InputError
 from risktag.fields import Incident
 from risktag.files import SAMPLE, read_labels
@@ -43,7 +44,7 @@ def test_sheet_filled_in_and_saved_by_libreoffice_reads_back_as_labels(model, tm
         "Blank",
         "<r>A bribe & more</r>",
     ]
-    write_sheet(sheet := tmp_path / "review.xlsx", model, numbered(texts))
+    write_sheet(sheet := tmp_path / "review.xlsx", model, numbered(texts), "random")
     office = ["soffice", "--headless", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"]
     subprocess.run([*office, "--terminate_after_init"], check=True, timeout=120)
     (tmp_path / "profile/user/basic/Standard/Module1.xba").write_text(MACRO.format(url=sheet.as_uri()))
@@ -57,18 +58,44 @@ def test_sheet_filled_in_and_saved_by_libreoffice_reads_back_as_labels(model, tm
 
 
 def test_sheet_shows_three_suggestions_the_evidence_and_a_drop_down_of_every_category(model, tmp_path):
-    write_sheet(tmp_path / "review.xlsx", model, numbered(["=Ransomware encrypted the servers"]))
-    book, (result,) = (
-        openpyxl.load_workbook(tmp_path / "review.xlsx"),
-        model.classify(["Ransomware encrypted the servers"]),
-    )
-    _, text, answer, *suggestions, _, evidence = book["Review"][3]
+    write_sheet(tmp_path / "review.xlsx", model, numbered(["=Ransomware encrypted the servers"]), "random")
+    book = openpyxl.load_workbook(tmp_path / "review.xlsx")
+    (result,) = model.classify(["Ransomware encrypted the servers"])
+    (offered,) = suggest(model, ["Ransomware encrypted the servers"])
+    _, text, answer, *suggestions, _, evidence, _ = book["Review"][3]
     assert (text.data_type, answer.value, evidence.value) == ("s", None, ", ".join(result.evidence))
-    assert [cell.value for cell in suggestions] == [" > ".join(s.name for s in c.path) for c in result.candidates]
+    assert [cell.value for cell in suggestions] == [str(model.taxonomy[category]) for category, _ in offered]
     (drop_down,) = book["Review"].data_validations.dataValidation
     choices = {cell.value for (cell,) in book["Choices"][drop_down.formula1.removeprefix("Choices!")]}
     assert "C3" in drop_down.sqref
-    assert choices >= set(map(str, model.taxonomy))
+    assert choices >= {"none", *map(str, model.taxonomy)}
+
+
+def test_kept_and_extra_columns_are_shown_and_the_queue_is_read_back(model, tmp_path):
+    kept = {"Loss": 2500.5, "Account": 10**20, "category": "=Old", "review_queue": "random"}
+    incidents = [Incident("7", "A flood closed the branch", kept)]
+    write_sheet(path := tmp_path / "review.xlsx", model, incidents, "audit", {"Suspicion": [0.75]})
+    book = openpyxl.load_workbook(path)
+    shown = {name.value: cell.value for name, cell in zip(book["Review"][2], book["Review"][3], strict=True)}
+    assert shown.items() >= {"Loss": 2500.5, "Account": str(10**20), "fields.category": "=Old"}.items()
+    assert shown["Suspicion"] == 0.75
+    book["Review"]["C3"] = "none"
+    book.save(path)
+    (label,) = read_labels(path, model.taxonomy)
+    assert (label.id, label.text, label.category, label.queue) == ("7", incidents[0].text, None, "audit")
+
+
+def test_suggestions_leave_the_best_top_level_category_when_it_is_in_doubt(model, sample_texts):
+    replaced = 0
+    for result, offered in zip(model.classify(sample_texts), suggest(model, sample_texts), strict=True):
+        codes = [model.taxonomy[category].code for category, _ in offered]
+        candidates = [candidate.path[-1].code for candidate in result.candidates]
+        assert codes[:2] == candidates[:2]
+        if result.candidates[0].path[0].score < 0.89:
+            assert len({model.taxonomy[category].path[0] for category, _ in offered}) > 1
+        replaced += codes != candidates
+    assert replaced
+    assert suggest(model, [""]) == [[]]
 
 
 def test_random_sample_is_uniform_and_leaves_out_learnt_texts():

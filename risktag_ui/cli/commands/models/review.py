@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from risktag.errors import InputError
-from risktag_ui.cli.options import IdField, IncidentsArgument, ModelArgument, TextFields, to_fields
+from risktag_ui.cli.options import IdField, IncidentsArgument, Keep, ModelArgument, TextFields, to_fields
 
 MAX_INCIDENTS = 5000  # Weeks of one person's time.
 
@@ -20,6 +20,7 @@ def review(
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Another seed gives another sample.")] = 0,
     id_field: IdField = None,
     text_fields: TextFields = None,
+    keep: Keep = None,
 ) -> None:
     """Write a workbook of the incidents most worth labelling."""
     if out.suffix.lower() != ".xlsx":
@@ -27,17 +28,16 @@ def review(
     if out.exists():
         raise InputError(f"{out} exists, and may hold someone's answers. Choose another name, or remove it.")
 
-    from model_builder.review.selection import choose, draw
+    from model_builder.review.selection import RANDOM, WORTH_LABELLING, choose, draw
     from model_builder.review.sheet import write_sheet
     from risktag.files import read_incidents
     from risktag.model import Model
 
     loaded = Model.load(model)
-    incidents = (draw if random else choose)(
-        loaded, read_incidents(file, to_fields(id_field, text_fields)), count, seed
-    )
+    select, queue = (draw, RANDOM) if random else (choose, WORTH_LABELLING)
+    incidents = select(loaded, read_incidents(file, to_fields(id_field, text_fields, keep)), count, seed)
     if not incidents:
         raise InputError(f"{file}: no incident is left to review. Each is empty, or already among the model's labels.")
-    write_sheet(out, loaded, incidents)
+    write_sheet(out, loaded, incidents, queue)
     use = "risktag evaluate" if random else "risktag build --labels"
     print(f"Wrote {len(incidents):,} incidents to {out}. Fill in its Category column, save it, and give it to `{use}`.")
