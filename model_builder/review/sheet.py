@@ -36,16 +36,18 @@ def write_sheet(
     queue: str,
     extra_columns: Mapping[str, Sequence[object]] | None = None,
     suggestions: Sequence[Sequence[Suggestion]] | None = None,
+    evidence: Sequence[Sequence[str]] | None = None,
 ) -> None:
-    """`queue` says how the incidents were picked. `extra_columns` and `suggestions` have an item for each incident."""
+    """`queue` says how the incidents were picked. Suggestions and evidence are the model's unless they are given."""
     texts = [incident.text for incident in incidents]
+    evidence = evidence or [result["evidence"] for result in model.label(texts).results]
     columns: dict[str, Sequence[object]] = {
         "Id": [incident.id for incident in incidents],
         "Text": [text[:CELL_CHARACTERS] for text in texts],
         ANSWER: [""] * len(incidents),
-        **_suggestion_columns(suggestions or suggest(model, texts), model.taxonomy),
-        "Evidence": [", ".join(result["evidence"]) for result in model.label(texts).results],
         **(extra_columns or {}),
+        **_suggestion_columns(suggestions or suggest(model, texts), model.taxonomy),
+        "Evidence": [", ".join(words) for words in evidence],
     }
     columns |= _kept_columns(incidents, taken=[*columns, QUEUE, LABELLED_BY_MODEL])
     columns[QUEUE] = [queue] * len(incidents)

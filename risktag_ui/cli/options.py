@@ -23,6 +23,10 @@ TextFields = Annotated[
 Keep = Annotated[
     list[str] | None, Option("--keep", metavar="NAME", help="A field to pass on with each result. Repeatable.")
 ]
+Also = Annotated[
+    list[str] | None,
+    Option("--also", metavar="NAME=MODEL", help="A further model, such as for causes. Results gain it. Repeatable."),
+]
 LabelFields = Annotated[
     list[str] | None,
     Option("--label-field", metavar="NAME", help="The field that holds the category. Repeat it for one a level."),
