@@ -1,6 +1,5 @@
 """Labels a file of any size, in order and in flat memory: this process reads and writes, and others score."""
 
-import codecs
 import gc
 import multiprocessing
 import os
@@ -10,45 +9,46 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from risktag.compiling import without_scipy
-from risktag.errors import InputError, RisktagError
+from risktag.errors import RisktagError
 from risktag.fields import Fields
-from risktag.files import read_incidents, result_columns
+from risktag.files import read_incidents
 from risktag.files.incidents import in_batches
-from risktag.files.streamed_sheet import sheet_rows, streamed_sheet
-from risktag.files.writers import csv_lines, json_lines, replacing
+from risktag.files.results import encode_results, results_writer
+from risktag.files.writers import Encoded, output_format
 from risktag.inference.scorer import CANDIDATES
 from risktag.model import Model
 
-ENDINGS = (".jsonl", ".csv", ".xlsx")
 BATCHES_AHEAD = 2  # For each process: enough that none waits for the reader.
 
 Batch = tuple[Sequence[str], Sequence[str], Sequence[dict[str, Any]]]  # Ids, texts and kept fields.
-Done = tuple[bytes, Counter[str]]  # The batch in the output's format, and its statuses.
+Done = tuple[Encoded, Counter[str]]  # The batch in the output's format, and its statuses.
 
 _load = cache(Model.load)  # A forked process finds the model here, with its compiled code.
 
 
 def backfill(
-    model_path: Path, source: Path, out: Path | None, fields: Fields, on_progress: Callable[[int], object]
+    model_path: Path,
+    source: Path,
+    out: Path | None,
+    fields: Fields,
+    on_progress: Callable[[int], object],
+    force: bool = False,
 ) -> Counter[str]:
     """Writes a result for each incident, as JSON Lines on standard output if `out` is None. Returns the statuses."""
-    ending = out.suffix.lower() if out else ".jsonl"
-    if ending not in ENDINGS:
-        raise InputError(f"{out}: the name must end in one of {', '.join(ENDINGS)}, which picks the format.")
+    ending = output_format(out)
     _load.cache_clear()
     model = _load(model_path)
     with without_scipy():
         model.score(["Warm up."])
     batches: Iterator[Any] = (tuple(zip(*batch, strict=True)) for batch in in_batches(read_incidents(source, fields)))
     statuses: Counter[str] = Counter()
-    with _writer(out, ending, source, result_columns.header(model.taxonomy.depth, fields.keep)) as write:
+    with results_writer(out, model.taxonomy.depth, fields.keep, [source], force) as write:
         for encoded, counts in _label_all(model_path, ending, batches):
             write(encoded)
             statuses += counts
@@ -94,22 +94,4 @@ def _label(model_path: Path, ending: str, batch: Batch) -> Done:
     for result, fields in zip(results, kept, strict=True):
         result["fields"] = fields
     statuses = Counter([result["status"] for result in results])
-    if ending == ".jsonl":
-        return json_lines(results), statuses
-    rows = [result_columns.row_of(result, model.taxonomy.depth) for result in results]
-    return csv_lines(rows) if ending == ".csv" else sheet_rows(rows), statuses
-
-
-@contextmanager
-def _writer(out: Path | None, ending: str, source: Path, header: list[str]) -> Iterator[Callable[[bytes], object]]:
-    if out is None:
-        yield sys.stdout.buffer.write
-        sys.stdout.buffer.flush()
-    elif ending == ".xlsx":
-        with replacing(out, source) as scratch, streamed_sheet(scratch, "Results", header) as append:
-            yield append
-    else:
-        with replacing(out, source) as scratch, scratch.open("wb") as file:
-            if ending == ".csv":
-                file.write(codecs.BOM_UTF8 + csv_lines([header]))  # Without the mark, Excel garbles accents.
-            yield file.write
+    return encode_results(results, ending, model.taxonomy.depth), statuses

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from risktag.errors import InputError
 from risktag.limits import MAX_TEXT_BYTES, is_too_long
-from risktag.text.markup import plain_text
+from risktag.text.markup import already_plain, plain_text
 
 Record = Mapping[str, Any]
 
@@ -57,12 +57,12 @@ class Fields:
             value = lookup(record, name)
             if value is None:
                 continue
-            if type(value) is not str:
+            if not isinstance(value, str):
                 value = _paragraphs(value, name)
             _check_length(value)
             value = plain_text(value)
             if text and value:
-                text = f"{text}\n{value}"
+                text = already_plain(f"{text}\n{value}")
                 _check_length(text)
             else:
                 text = text or value

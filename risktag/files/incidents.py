@@ -8,6 +8,7 @@ from pathlib import Path
 from risktag.errors import InputError
 from risktag.fields import Fields, Incident, lookup
 from risktag.files.formats.opening import open_table
+from risktag.files.own_files import restored
 from risktag.files.table import Table, named_columns, usual_columns
 
 BATCH_INCIDENTS, BATCH_CHARACTERS = 1000, 2_000_000
@@ -26,18 +27,26 @@ TEXTS = (
     {"text", "digesttext"},
     {subject + name for subject in ("", "incident", "event") for name in ("description", "narrative", "text")},
     {"details", "body", "story", "whathappened", "longdescription"},
+    {"example", "exampletext"},
 )
 TITLES = ({"title", "headline"}, {"incidenttitle", "eventtitle"}, {"summary", "subject", "shortdescription"})
 
 log = logging.getLogger(__name__)
 
 
-def read_incidents(path: str | Path, fields: Fields = Fields(), need_ids: bool = False) -> Iterator[Incident]:  # noqa: B008 (frozen)
+def read_incidents(
+    path: str | Path,
+    fields: Fields = Fields(),  # noqa: B008 (frozen)
+    need_ids: bool = False,
+    keep_others: bool = False,
+) -> Iterator[Incident]:
     """Every row that is not blank, in order. Kept fields go by the names that they were asked for.
 
     A row with no id gets its file's name and row number, which another file may repeat. `need_ids` refuses it.
+    `keep_others` keeps every column that holds neither the id nor the text.
     """
     with open_table(path, partial(_recognise, fields)) as table:
+        table = restored(table)
         keep = {name: table.named_column(name, "--keep") for name in fields.keep}
         fields = resolve(table, fields)
         if need_ids and not fields.id_field:
@@ -53,6 +62,9 @@ def read_incidents(path: str | Path, fields: Fields = Fields(), need_ids: bool =
             if need_ids and not incident_id:
                 raise table.error("the incident has no id. Fill it in, or remove the row.", number)
             kept = {asked: lookup(record, column) for asked, column in keep.items()} if keep else {}
+            if keep_others:
+                used = ("", fields.id_field, *fields.text_fields)
+                kept = {column: value for column, value in record.items() if column not in used} | kept
             yield Incident(incident_id or f"{name}:{number}", text or "", kept)
 
 

@@ -13,6 +13,8 @@ Recognise = Callable[[Sequence[str]], int]
 # The usual names of a column, as `name_key` spells them, in groups from the surest down.
 Names = Sequence[set[str]]
 
+SCREENFUL = 20  # How many bad rows or names a refusal lists.
+
 
 class Table(NamedTuple):
     place: str  # The file, and the sheet if it has any.
@@ -46,6 +48,30 @@ class Table(NamedTuple):
         if not found:
             raise self.missing(f'is named "{name}"', f"Give one of them to {flag}.")
         return found[0]
+
+
+def refusal(problems: Sequence[str], advice: str = "") -> InputError:
+    """One error for many problems, a line each."""
+    lines = list(problems[:SCREENFUL])
+    if len(problems) > SCREENFUL:
+        lines.append(f"There are {len(problems) - SCREENFUL:,} more.")
+    return InputError((" " if len(lines) == 1 else "\n").join(filter(None, [*lines, advice])))
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """A sentence with the nearest names, after a space. Empty if none is near."""
+    from rapidfuzz import fuzz, process, utils
+
+    found = process.extract(
+        name,
+        list(dict.fromkeys(choices)),
+        scorer=fuzz.WRatio,
+        processor=utils.default_process,
+        score_cutoff=70,
+        limit=3,
+    )
+    nearest = [f'"{choice}"' for choice, score, _ in found if score >= found[0][1] - 5]
+    return f" Did you mean {' or '.join(nearest)}?" if nearest else ""
 
 
 @lru_cache(maxsize=4096)  # The search for a header asks many times.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from risktag.errors import InputError
@@ -19,6 +19,7 @@ class Category:
     description: str = ""
     keywords: tuple[str, ...] = ()
     not_keywords: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -47,9 +48,7 @@ class Taxonomy:
                 raise InputError(f"The taxonomy has more than {MAX_CATEGORIES:,} categories, which is the limit.")
         if not by_path:
             raise InputError("The taxonomy has no categories.")
-        self.categories = [
-            Category(c.path, c.code or str(c), c.description, c.keywords, c.not_keywords) for c in by_path.values()
-        ]
+        self.categories = [replace(category, code=category.code or str(category)) for category in by_path.values()]
         index = {path: i for i, path in enumerate(by_path)}
         self.parents = [index.get(path[:-1], -1) for path in by_path]
         self.lineages = [[index[path[: level + 1]] for level in range(len(path))] for path in by_path]

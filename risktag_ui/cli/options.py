@@ -31,6 +31,7 @@ LabelFields = Annotated[
     list[str] | None,
     Option("--label-field", metavar="NAME", help="The field that holds the category. Repeat it for one a level."),
 ]
+Force = Annotated[bool, Option("--force", help="Replace the output file, whatever it holds.")]
 
 
 def to_fields(id_field: str | None, text_fields: list[str] | None, keep: list[str] | None = None) -> Fields:

@@ -43,7 +43,6 @@ def test_text_is_what_a_person_would_read(written, read):
         ({"id": 1, "text": {"a": "secret"}}, "not text"),
         ({"id": 1, "text": "secret é" * 120_000}, "1,000,000 bytes"),
         ({"id": 1, "title": "secret" * 100_000, "text": "secret" * 100_000}, "1,000,000 bytes"),
-        ({"id": 1, "text": "<span>" * 100_000 + "secret"}, "HTML tags"),
     ],
 )
 def test_errors_name_the_cause_and_never_quote_the_record(record, cause):

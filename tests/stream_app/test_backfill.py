@@ -12,6 +12,7 @@ import pytest
 from risktag import InputError, Result
 from risktag.backfill import backfill
 from risktag.fields import Fields
+from risktag.files.results import write_results
 
 HOSTILE = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "{=A1}", "https://bank.example", "<r><t>a&</t></r>", "007"]
 
@@ -98,7 +99,7 @@ def test_libreoffice_shows_in_the_workbook_what_the_csv_holds(model_path, sample
 
 
 def test_rows_past_the_end_of_a_sheet_are_refused(model_path, tmp_path, monkeypatch):
-    monkeypatch.setattr("risktag.files.streamed_sheet.MAX_ROWS", 3)
+    monkeypatch.setattr("risktag.files.formats.sheet_writer.MAX_ROWS", 3)
     with pytest.raises(InputError, match="at most 3 rows"):
         run(model_path, write(tmp_path / "in.jsonl", [{"text": "Fire"}] * 3), tmp_path / "out.xlsx")
 
@@ -106,10 +107,11 @@ def test_rows_past_the_end_of_a_sheet_are_refused(model_path, tmp_path, monkeypa
 @pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.xlsx"])
 def test_failure_part_way_leaves_the_old_output_and_nothing_else(model_path, tmp_path, name):
     source = write(tmp_path / "in.jsonl", [{"text": "Fire"}] * 1500 + ["not a record"])
-    (out := tmp_path / name).write_text("old")
+    write_results(out := tmp_path / name, [], depth=3)
+    old = out.read_bytes()
     with pytest.raises(InputError, match="line 1501"):
         run(model_path, source, out)
-    assert out.read_text() == "old"
+    assert out.read_bytes() == old
     assert set(tmp_path.iterdir()) == {source, out}
 
 

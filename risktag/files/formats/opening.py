@@ -24,12 +24,18 @@ READERS = {
 def open_table(source: str | Path, recognise: Recognise) -> Iterator[Table]:
     """The table that `recognise` finds in a file. `book.xlsx#Sheet` chooses among several."""
     path, part = locate(source)
+    with all_tables(path, recognise) as tables:
+        yield _choose(tables, path, part, recognise)
+
+
+@contextmanager
+def all_tables(path: Path, recognise: Recognise) -> Iterator[list[Table]]:
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     reader = objects.read_folder if path.is_dir() else READERS.get(ending)
     if reader is None:
         raise InputError(f"{path}: the name must end in one of {', '.join(READERS)}, which says what format it has.")
     try:
-        yield _choose(reader(path, recognise), path, part, recognise)
+        yield reader(path, recognise)
     except UnicodeError:
         raise InputError(f"{path}: not text in one of UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.") from None
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
-from risktag_ui.cli.options import IdField, IncidentsArgument, Keep, ModelArgument, TextFields, to_fields
+from risktag_ui.cli.options import Force, IdField, IncidentsArgument, Keep, ModelArgument, TextFields, to_fields
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # Imports and rows make many objects, and no garbage worth a search.
 
@@ -22,6 +22,7 @@ def classify(
     id_field: IdField = None,
     text_fields: TextFields = None,
     keep: Keep = None,
+    force: Force = False,
 ) -> None:
     """Label every incident in a file."""
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
@@ -38,7 +39,9 @@ def classify(
     with Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True, disable=hidden) as bar:
         task = bar.add_task("", total=None)
         fields = to_fields(id_field, text_fields, keep)
-        statuses = backfill(model, file, out, fields, lambda done: bar.update(task, completed=done, refresh=True))
+        statuses = backfill(
+            model, file, out, fields, lambda done: bar.update(task, completed=done, refresh=True), force
+        )
     gc.freeze()  # Nor is there any to look for at exit.
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("labelled", "partial", "abstained"))
     print(f"{statuses.total():,} incidents: {counts}.", file=sys.stderr)

@@ -1,0 +1,68 @@
+"""Writes results as JSON Lines, CSV or a workbook."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from risktag.files.overwriting import IsOwn, check_overwrite, own_table
+from risktag.files.result_columns import header, row_of
+from risktag.files.writers import Encoded, encode_rows, json_lines, output_format, table_writer
+from risktag.limits import MAX_LEVELS
+from risktag.messages import Result
+
+RESULTS_AT_ONCE = 1000
+
+
+def write_results(
+    out: Path | None,
+    results: Iterable[dict[str, Any]],
+    depth: int,
+    keep: Sequence[str] = (),
+    inputs: Sequence[str | Path] = (),
+    force: bool = False,
+    computed: Mapping[str, Callable[[dict[str, Any]], object]] | None = None,
+) -> int:
+    """Writes result messages in flat memory, and returns their number.
+
+    A table has columns for `depth` levels, and for the kept fields named in `keep`. `computed` adds
+    further columns, each with the function that gives its cell.
+    """
+    ending, count, remaining = output_format(out), 0, iter(results)
+    further = computed or {}
+
+    def with_cells(result: dict[str, Any]) -> dict[str, Any]:
+        kept = {name: result.get("fields", {}).get(name) for name in keep}
+        return result | {"fields": kept | {name: cell(result) for name, cell in further.items()}}
+
+    with results_writer(out, depth, [*keep, *further], inputs, force) as write:
+        while batch := list(islice(remaining, RESULTS_AT_ONCE)):
+            if ending != ".jsonl":
+                batch = list(map(with_cells, batch))
+            write(encode_results(batch, ending, depth))
+            count += len(batch)
+    return count
+
+
+@contextmanager
+def results_writer(
+    out: Path | None, depth: int, keep: Sequence[str], inputs: Sequence[str | Path], force: bool
+) -> Iterator[Callable[[Encoded], object]]:
+    """Gives a function that appends the output of `encode_results`, which may run on another core."""
+    if out:
+        check_overwrite(out, *inputs, force=force, is_own=_own_results(output_format(out), keep))
+    with table_writer(out, header(depth, keep), "Results") as write:
+        yield write
+
+
+def encode_results(results: list[dict[str, Any]], ending: str, depth: int) -> Encoded:
+    if ending == ".jsonl":
+        return json_lines(results)
+    return encode_rows([row_of(result, depth) for result in results], ending)
+
+
+def _own_results(ending: str, keep: Sequence[str]) -> IsOwn:
+    if ending == ".jsonl":
+        return own_table(["id", "status", "path", "model", "text_hash"], Result.model_fields)
+    return own_table(header(1, ()), header(MAX_LEVELS, keep))
