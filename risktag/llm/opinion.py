@@ -1,0 +1,49 @@
+"""The second opinion: which results to ask about, and what an answer makes of a result. Nothing here sends."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from risktag.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A language model's label for one text."""
+
+    model: str  # The language model's name.
+    code: str | None  # The category's code, or None if the text is no incident.
+    why: str
+
+
+def wants_opinion(result: Mapping[str, Any], text: str, below: float) -> bool:
+    """Whether the frozen model's result for `text` is worth a request. `below` is --llm-below.
+
+    Where the model abstained, it vouches for no leaf, whatever that leaf's share of the scores: the score counts as 0.
+    """
+    if result["decided_by"] != "model" or not any(map(str.isalpha, text)):
+        return False
+    if below >= 1 or result["reason"] == "unsupported_language":
+        return True
+    score: float = 0 if result["status"] == "abstained" else result["candidates"][0]["path"][-1]["score"]
+    return score < below
+
+
+def apply_opinion(result: Mapping[str, Any], answer: Answer, taxonomy: Taxonomy) -> dict[str, Any]:
+    """A copy of `result` that follows the answer, unless a person decided or the taxonomy has lost the category."""
+    if result["decided_by"] == "person" or (answer.code is not None and answer.code not in taxonomy.by_code):
+        return dict(result)
+    earlier = result.get("opinion")
+    overruled = earlier["overruled"] if earlier else {name: result[name] for name in ("status", "path", "reason")}
+    opinion = {"model": answer.model, "why": answer.why, "overruled": overruled}
+    return {**result, **_verdict(answer.code, taxonomy), "decided_by": "llm", "opinion": opinion}
+
+
+def _verdict(code: str | None, taxonomy: Taxonomy) -> dict[str, Any]:
+    if code is None:
+        return {"status": "abstained", "path": [], "reason": "off_topic"}
+    category = taxonomy.by_code[code]
+    path = [{"code": taxonomy[i].code, "name": taxonomy[i].name, "score": 1.0} for i in taxonomy.lineages[category]]
+    if category in taxonomy.parents:
+        return {"status": "partial", "path": path, "reason": "low_confidence"}
+    return {"status": "labelled", "path": path, "reason": None}
