@@ -13,11 +13,24 @@ from stream_app.kafka.cluster import PASSWORD_VARIABLE, Cluster
 
 CONNECT_SECONDS = 10
 MAX_RECORD_BYTES = 8_000_000  # The longest text, with every character escaped for JSON.
-# Compaction waits a day, so that a rebuild of Redis can still see the message that a late, stale one landed on.
-COMPACTED = {"cleanup.policy": "compact", "min.compaction.lag.ms": "86400000"}
+DAY_MS = 86_400_000
+USUAL_REPLICAS = 3
+
+COMPACTED = {
+    "cleanup.policy": "compact",
+    # Compaction waits, so that a rebuild of Redis can still see the message that a late, stale one landed on.
+    "min.compaction.lag.ms": str(DAY_MS),
+    # Without this limit, a quiet topic would keep what `risktag forget` has erased for ever.
+    "max.compaction.lag.ms": str(7 * DAY_MS),
+}
+# Only timestamps can order the records of different partitions, and producers' clocks disagree.
+BROKER_CLOCK = {"message.timestamp.type": "LogAppendTime"}
+SETTING_REFUSALS = (errors.PolicyViolationError, errors.InvalidConfigurationError, errors.InvalidRequestError)
+
+log = logging.getLogger(__name__)
 
 
-class Refusals(logging.Handler):
+class RefusalCatcher(logging.Handler):
     """kafka-python logs a refused password or certificate, tries again, and in the end raises only a timeout."""
 
     found: Exception | None = None
@@ -31,10 +44,12 @@ class Refusals(logging.Handler):
 
 @contextmanager
 def connect(cluster: Cluster, **options: object) -> Iterator[KafkaAdminClient]:
-    """Any of kafka-python's errors inside the block becomes one line."""
-    refusals, log = Refusals(), logging.getLogger("kafka")
-    log.handlers, log.propagate = [refusals], False
-    log.setLevel(logging.WARNING)
+    """An admin client. Any of kafka-python's errors inside the block becomes a RisktagError."""
+    refusals = RefusalCatcher()
+    client_log = logging.getLogger("kafka")
+    client_log.handlers = [refusals]
+    client_log.propagate = False
+    client_log.setLevel(logging.WARNING)
     timeouts = {"bootstrap_timeout_ms": CONNECT_SECONDS * 1000, "request_timeout_ms": CONNECT_SECONDS * 1000}
     try:
         with closing(KafkaAdminClient(**cluster.kafka_python_options(), **timeouts, **options)) as admin:
@@ -44,58 +59,125 @@ def connect(cluster: Cluster, **options: object) -> Iterator[KafkaAdminClient]:
 
 
 def explain(error: Exception, cluster: Cluster) -> str:
-    """By name, because kafka-python and aiokafka each have their own class for an error."""
+    """Goes by the error's name, because kafka-python and aiokafka each have their own classes."""
     name = type(error).__name__
+    credentials = "the --oauth options" if cluster.uses_oauth else PASSWORD_VARIABLE
     if isinstance(error, SSLError):
         return f"TLS with Kafka at {cluster.broker} failed: {error}. Check the --tls options."
+    if "InvalidSessionTimeout" in name:
+        limits = "group.min.session.timeout.ms (6 seconds by default) and group.max.session.timeout.ms"
+        return f"Kafka refuses this --session-timeout. It must lie between the broker's {limits}."
     if "Authentication" in name:
-        return f'Kafka refused the user "{cluster.sasl_user}". Check {PASSWORD_VARIABLE} and --sasl-mechanism.'
+        refused = "the access token" if cluster.uses_oauth else f'the user "{cluster.sasl_user}"'
+        return f"Kafka refused {refused}. Check {credentials} and --sasl-mechanism."
     if "GroupAuthorization" in name:
         return f'Kafka does not let this user join the group "{cluster.group}". Grant it, or change --group.'
     if "Authorization" in name:
         return f"Kafka does not allow this user to do that ({error}). Grant the rights that docs/security.md lists."
     if any(part in name for part in ("Timeout", "Connection", "NoBrokers")):
-        if cluster.sasl_user:  # kafka-python drops a refusal that it reads together with the broker's hanging up.
-            advice = f"Check {PASSWORD_VARIABLE}, the address, and the --tls and --sasl options."
-            return f'Could not sign in to Kafka at {cluster.broker} as "{cluster.sasl_user}". {advice}'
+        # kafka-python drops a refusal that it reads together with the broker's hanging up.
+        if cluster.sasl_user or cluster.uses_oauth:
+            advice = f"Check {credentials}, the address, and the --tls and --sasl options."
+            return f"Could not sign in to Kafka at {cluster.broker}. {advice}"
         return f"No answer from Kafka at {cluster.broker}. Check the address, and the --tls and --sasl options."
     return f"Kafka at {cluster.broker}: {error}"
 
 
-def create_topics(admin: KafkaAdminClient, cluster: Cluster, partitions: int, replicas: int | None) -> list[str]:
-    """Creates the topics that are missing, and returns their names."""
+def missing_right(right: str, resource: str, kind: str = "topic") -> RisktagError:
+    return RisktagError(f'This user lacks the right {right} on the Kafka {kind} "{resource}". See docs/security.md.')
+
+
+def create_topics(
+    admin: KafkaAdminClient, cluster: Cluster, partitions: int, replicas: int | None
+) -> dict[str, list[str]]:
+    """Creates the topics that are missing. Returns their names, each with the settings that the broker refused."""
     topics = cluster.topics
-    configs = {
-        topics.incidents: {"max.message.bytes": str(MAX_RECORD_BYTES)},
+    wanted = {
+        topics.incidents: {"max.message.bytes": str(MAX_RECORD_BYTES), **BROKER_CLOCK},
         topics.labelled: COMPACTED,
         topics.dead: {"retention.ms": "-1"},  # A dead letter may be the only copy left of an incident.
-        topics.corrections: COMPACTED,
+        topics.corrections: COMPACTED | BROKER_CLOCK,
     }
     existing = admin.list_topics()
-    new = {
-        name: {"num_partitions": partitions, "replication_factor": replicas or -1, "configs": config}
-        for name, config in configs.items()
-        if name not in existing
-    }
-    if new:
-        admin.create_topics(new, wait_for_metadata=True)
-    return list(new)
+    created = {}
+    for topic, settings in wanted.items():
+        if topic not in existing:
+            try:
+                with suppress(errors.TopicAlreadyExistsError):  # A user with no right to Describe is shown none.
+                    created[topic] = _create_topic(admin, topic, partitions, replicas, settings)
+            except errors.TopicAuthorizationFailedError:
+                raise missing_right("Create", topic) from None
+    visible = (
+        [topic["name"] for topic in admin.describe_topics(list(created)) if not _is_hidden(topic)] if created else []
+    )
+    admin.wait_for_topics(visible)
+    return created
+
+
+def _is_hidden(description: dict[str, object]) -> bool:
+    return description["error_code"] == errors.TopicAuthorizationFailedError.errno
+
+
+def _create_topic(
+    admin: KafkaAdminClient, topic: str, partitions: int, replicas: int | None, settings: dict[str, str]
+) -> list[str]:
+    """Leaves out, and returns, the settings that a managed broker reserves for itself."""
+    shape = {"num_partitions": partitions, "replication_factor": replicas or -1}
+
+    def request(configs: dict[str, str], validate_only: bool) -> Exception | None:
+        """The refusal of a setting, if there is one."""
+        response = admin.create_topics(
+            {topic: shape | {"configs": configs}}, validate_only=validate_only, raise_errors=False
+        )
+        [outcome] = response["topics"]
+        if not outcome["error_code"]:
+            return None
+        error: Exception = errors.for_code(outcome["error_code"])(outcome.get("error_message"))
+        if not isinstance(error, SETTING_REFUSALS):
+            raise error
+        return error
+
+    try:
+        refusal = request(settings, validate_only=False)
+    except errors.IncompatibleBrokerVersion:  # Before Kafka 2.4, and on Event Hubs, there is no default to ask for.
+        shape["replication_factor"] = min(USUAL_REPLICAS, len(admin.describe_cluster()["brokers"]))
+        refusal = request(settings, validate_only=False)
+    if refusal is None:
+        return []
+    # Without compaction, results and corrections would expire, so that setting is never left out.
+    essential = {name: value for name, value in settings.items() if name == "cleanup.policy"}
+    refused = [
+        name
+        for name in settings
+        if name not in essential and request(essential | {name: settings[name]}, validate_only=True)
+    ]
+    if refusal := request({name: settings[name] for name in settings if name not in refused}, validate_only=False):
+        raise RisktagError(f'Kafka refuses to create the topic "{topic}": {refusal}')
+    return refused
 
 
 def require_topics(admin: KafkaAdminClient, *topics: str) -> None:
-    """From the list of all topics, since asking for one by name may create it."""
+    """Looks in the list of all topics, since asking for one by name may create it."""
     existing = admin.list_topics()
     if missing := ", ".join(f'"{topic}"' for topic in topics if topic not in existing):
-        raise RisktagError(f"Kafka shows this user no topic {missing}. Check --topic, or run `risktag topics create`.")
+        advice = "Check --topic and the user's rights, or run `risktag topics create`."
+        raise RisktagError(f"Kafka shows this user no topic {missing}. {advice}")
 
 
 def require_kept_for_ever(admin: KafkaAdminClient, *topics: str) -> None:
     resources = [ConfigResource(ConfigResourceType.TOPIC, topic) for topic in topics]
-    for topic, config in admin.describe_configs(resources, config_filter="all")["topic"].items():
+    try:
+        described = admin.describe_configs(resources, config_filter="all")["topic"]
+    except (errors.IncompatibleBrokerVersion, errors.KafkaConnectionError):
+        admin.list_topics()  # A broker may hang up on a request that it does not know. This fails if it is down.
+        log.warning("This broker does not show its topics' settings. Make sure that %s are compacted.", topics)
+        return
+    for topic, config in described.items():
         if not config:
-            raise errors.TopicAuthorizationFailedError(f"DescribeConfigs on {topic}")
-        expires = any(config[limit]["value"] != "-1" for limit in ("retention.ms", "retention.bytes"))
-        if expires and "delete" in config["cleanup.policy"]["value"]:
+            raise missing_right("DescribeConfigs", topic)
+        settings = {name: setting["value"] for name, setting in config.items()}
+        expires = any(settings.get(limit, "-1") != "-1" for limit in ("retention.ms", "retention.bytes"))
+        if expires and "delete" in settings.get("cleanup.policy", "delete"):
             problem = f'The topic "{topic}" deletes old records, so Redis could not be rebuilt from it.'
             raise RisktagError(f"{problem} Set its cleanup.policy to compact.")
 
@@ -105,11 +187,16 @@ def partitions_of(admin: KafkaAdminClient, topic: str) -> list[TopicPartition]:
     return [TopicPartition(topic, partition["partition_index"]) for partition in description["partitions"]]
 
 
-def holds_records(admin: KafkaAdminClient, topic: str) -> bool:
+def offsets_of(admin: KafkaAdminClient, topic: str) -> dict[int, range]:
+    """The offsets that each partition holds now, up to its first open transaction."""
     partitions = partitions_of(admin, topic)
     first = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.EARLIEST))
-    last = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
-    return any(last[partition].offset > first[partition].offset for partition in partitions)
+    end = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST), isolation_level="read_committed")
+    return {each.partition: range(first[each].offset, end[each].offset) for each in partitions}
+
+
+def holds_records(admin: KafkaAdminClient, topic: str) -> bool:
+    return any(offsets_of(admin, topic).values())
 
 
 def group_is_empty(admin: KafkaAdminClient, group: str) -> bool:

@@ -23,3 +23,5 @@ def create(
         created = create_topics(admin, cluster, partitions, replicas)
     for topic in cluster.topics:
         print(f"{topic}: {'created' if topic in created else 'already there'}")
+        if refused := created.get(topic):
+            print(f"  without {', '.join(refused)}, which this broker does not allow. See docs/deployment.md.")
