@@ -39,8 +39,9 @@ The categories follow, each indented under its parent. What comes after "::" exp
 {menu}"""
 
 NONE_RULE = """\
-- Answer "{none}" only if the report is about nothing of the kind that this taxonomy sorts, such as routine news, \
-an advertisement or a test entry. A brief or vague report of the right kind still gets its likeliest category.
+- Answer "{none}" only if the report is about nothing of the kind that this taxonomy sorts. If it sorts incidents, \
+that may be routine news, an advertisement or a test entry. A brief or vague report of the right kind, or a near \
+miss, still gets its likeliest category.
 """
 
 
