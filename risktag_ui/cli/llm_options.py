@@ -60,11 +60,16 @@ def to_endpoint(url: str, model: str | None, concurrency: int | None, rate: int 
 
 
 def to_second_opinion(
-    url: str | None, model: str | None, below: float | None, concurrency: int | None, rate: int | None
+    url: str | None,
+    model: str | None,
+    below: float | None,
+    concurrency: int | None,
+    rate: int | None,
+    dry_run: bool = False,
 ) -> tuple[Endpoint, float] | None:
     """The endpoint and the score to ask under, for commands where --llm is optional. None without it."""
     if url is None:
-        if any(option is not None for option in (model, below, concurrency, rate)):
-            raise InputError("The --llm-… options need --llm, the server's address. There is no default.")
+        if dry_run or any(option is not None for option in (model, below, concurrency, rate)):
+            raise InputError("The language model's options need --llm, the server's address. There is no default.")
         return None
     return to_endpoint(url, model, concurrency, rate), DEFAULT_BELOW if below is None else below

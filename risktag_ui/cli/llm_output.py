@@ -39,17 +39,18 @@ def print_dry_run(client: Client, requests: Iterable[Request], may_take_more: bo
 
 
 @contextmanager
-def asking(client: Client, total: int) -> Iterator[Callable[[], object]]:
+def asking(client: Client, total: int | None, hidden: bool = False) -> Iterator[Callable[[], object]]:
     """Gives a function that advances a progress bar. What was used is printed even if the run fails."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    hidden = hidden or not sys.stderr.isatty()
     try:
-        with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
             yield partial(bar.advance, bar.add_task("Asking", total=total))
     finally:
-        print_usage(client)
+        _print_usage(client)
 
 
-def print_usage(client: Client) -> None:
+def _print_usage(client: Client) -> None:
     usage = client.usage
     print(
         f"{usage.requests:,} requests used {usage.input_tokens:,} input and {usage.output_tokens:,} output tokens."

@@ -1,10 +1,12 @@
 import pytest
+from typer.testing import CliRunner
 
 from risktag.llm.cache import AnswerCache
 from risktag.llm.client import Client
 from risktag.llm.endpoint import Endpoint
 from risktag.llm.labelling import Labeller
 from risktag.taxonomy import Category, Taxonomy
+from risktag_ui.cli.app import app
 from tests.services.language_model import StandIn
 
 
@@ -38,3 +40,15 @@ def labeller(server, taxonomy):
         return Labeller(Client(Endpoint(url or server.url, model, **settings), cache), taxonomy)
 
     return make
+
+
+@pytest.fixture
+def run(server, cache):
+    """Runs a command against the stand-in."""
+
+    def invoke(*arguments):
+        result = CliRunner().invoke(app, [*map(str, arguments), *server.flags], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result
+
+    return invoke
