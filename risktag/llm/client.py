@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 import openai
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from risktag.llm.cache import AnswerCache
+from risktag.llm.completion import Completion
 from risktag.llm.endpoint import KEY_VARIABLE, Endpoint
 from risktag.llm.errors import EndpointError, NoAnswerError
 from risktag.llm.request import Request, one_line, shortened
@@ -21,7 +22,9 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 CONNECT_SECONDS = 10
-REJECTIONS = (400, 413, 422)  # The statuses that one text can cause, by its length or through a content filter.
+REJECTIONS = (400, 413, 422)
+STATUSES_OF_ONE_TEXT = (*REJECTIONS, 500)  # A text can cause these: by its length, a content filter or a server's bug.
+OPTIONAL_PARAMETERS = ("temperature", "max_tokens")  # Hosted reasoning models refuse these.
 MAX_QUOTED_CHARACTERS = 300
 MAX_FAILURES_AT_START = 20  # With no usable answer among these, the fault is in the set-up and not in the texts.
 THIS_MACHINE = ("localhost", "127.0.0.1", "[::1]")
@@ -35,28 +38,6 @@ class Usage:
     output_tokens: int = 0
 
 
-class _Message(BaseModel):
-    content: str | None = None
-    refusal: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Tokens(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class _Completion(BaseModel):
-    """The parts of a reply that are used. The library's own types are not validated."""
-
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Tokens | None = None
-
-
 class Client:
     """Either call `ask_each`, from any thread, or await `ask` in one event loop and `close` before that loop ends."""
 
@@ -68,7 +49,7 @@ class Client:
         self._slots = asyncio.Semaphore(endpoint.concurrency)
         self._one_batch_at_a_time = threading.Lock()
         self._next_start = 0.0
-        self._takes_temperature = True
+        self._refused_parameters: set[str] = set()
         self._has_answered = False
         self._failures = 0
 
@@ -78,7 +59,7 @@ class Client:
             self.usage.cached_answers += 1
             return parse(content)
         async with self._slots:
-            content = _content(await self._complete(request))
+            content = (await self._complete(request)).content()
         try:
             answer = parse(content)
         except ValidationError:
@@ -140,32 +121,44 @@ class Client:
     def _cache_key(self, request: Request) -> str:
         return json.dumps([self.endpoint.base_url, request.body(self.endpoint.model)])
 
-    async def _complete(self, request: Request) -> _Completion:
+    async def _complete(self, request: Request) -> Completion:
         try:
             return await self._post(request)
         except openai.APIStatusError as error:
-            if error.status_code not in REJECTIONS:
+            if error.status_code not in STATUSES_OF_ONE_TEXT:
                 raise self._status_error(error.status_code) from None
-        # The same request without its data shows which of the two is at fault, and its error is safe to quote.
+        await self._check_without_data(request)
+        try:
+            return await self._post(request)  # The server works now, but may have only just recovered.
+        except openai.APIStatusError as error:
+            if error.status_code not in STATUSES_OF_ONE_TEXT:
+                raise self._status_error(error.status_code) from None
+            raise NoAnswerError("the server rejected the text, perhaps as too long or through a filter") from None
+
+    async def _check_without_data(self, request: Request) -> None:
+        """Raises EndpointError if the fault is not in the text. With no text sent, the server's words can be quoted."""
         try:
             await self._post(replace(request, data={}))
         except openai.APIStatusError as error:
+            if error.status_code not in REJECTIONS:
+                raise self._status_error(error.status_code) from None
             said = error.message.replace(self.endpoint.key, "…") if self.endpoint.key else error.message
             raise self._error(f"rejects the request: {shortened(one_line(said), MAX_QUOTED_CHARACTERS)}") from None
-        raise NoAnswerError("the server rejected the text, as too long for it or through a content filter")
 
-    async def _post(self, request: Request) -> _Completion:
+    async def _post(self, request: Request) -> Completion:
         body = request.body(self.endpoint.model)
-        if not self._takes_temperature:
+        if "temperature" in self._refused_parameters:
             del body["temperature"]
+        if "max_tokens" in self._refused_parameters:  # Tried first, since Ollama ignores the newer name.
+            body["max_completion_tokens"] = body.pop("max_tokens")
         self._api = self._api or self._connect()
         try:
             reply = await self._api.post("/chat/completions", body=body, cast_to=bytes)
-            completion = _Completion.model_validate_json(reply)
+            completion = Completion.model_validate_json(reply)
         except openai.BadRequestError as error:
-            if error.param != "temperature" or "temperature" not in body:
+            if error.param not in OPTIONAL_PARAMETERS or error.param not in body:
                 raise
-            self._takes_temperature = False  # Reasoning models allow only their own.
+            self._refused_parameters.add(error.param)
             return await self._post(request)
         except openai.APITimeoutError:
             raise self._error("did not answer in time. Check the server, or lower --llm-concurrency.") from None
@@ -226,12 +219,3 @@ class Client:
 
     def _error(self, what: str) -> EndpointError:
         return EndpointError(f'The language model "{self.endpoint.model}" at {self.endpoint.base_url} {what}')
-
-
-def _content(completion: _Completion) -> str:
-    choice = completion.choices[0]
-    if choice.message.refusal or choice.finish_reason == "content_filter":
-        raise NoAnswerError("the language model refused")
-    if choice.finish_reason == "length":
-        raise NoAnswerError("the answer was cut short")
-    return choice.message.content or ""

@@ -115,12 +115,10 @@ class Labeller:
         return options
 
     def _request(self, text: str, menu: Menu, parent: int | None) -> Request:
-        if len(text) > OPENING_CHARACTERS + ENDING_CHARACTERS:
-            text = f"{text[:OPENING_CHARACTERS]} […] {text[-ENDING_CHARACTERS:]}"
         none_rule = NONE_RULE.format(none=self._none) if parent is None else ""
         return Request(
             INSTRUCTIONS.format(none_rule=none_rule, menu=menu.text),
-            {"incident": text},
+            {"incident": as_sent(text)},
             # The reason comes first, so that the choice can follow from it.
             {"why": {"type": "string"}, "category": _one_of(list(self._options(menu, parent)))},
             temperature=0,
@@ -141,6 +139,12 @@ class Labeller:
             return None if self._taxonomy.means_no_incident(label) else self._taxonomy.find(label)
         except InputError:
             raise NoAnswerError("the answer was no category of the taxonomy") from None
+
+
+def as_sent(text: str) -> str:
+    if len(text) <= OPENING_CHARACTERS + ENDING_CHARACTERS:
+        return text
+    return f"{text[:OPENING_CHARACTERS]} […] {text[-ENDING_CHARACTERS:]}"
 
 
 def _one_of(values: list[str]) -> dict[str, object]:

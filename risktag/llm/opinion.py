@@ -17,16 +17,17 @@ class Answer:
 
 
 def wants_opinion(result: Mapping[str, Any], text: str, below: float) -> bool:
-    """Whether the frozen model's result for `text` is worth a request. `below` is --llm-below.
-
-    Where the model abstained, it vouches for no leaf, whatever that leaf's share of the scores: the score counts as 0.
-    """
+    """Whether the frozen model's result for `text` is worth a request. `below` is --llm-below."""
     if result["decided_by"] != "model" or not any(map(str.isalpha, text)):
         return False
     if below >= 1 or result["reason"] == "unsupported_language":
         return True
-    score: float = 0 if result["status"] == "abstained" else result["candidates"][0]["path"][-1]["score"]
-    return score < below
+    return leaf_score(result) < below
+
+
+def leaf_score(result: Mapping[str, Any]) -> float:
+    """The score of the best leaf. It is 0 where the model abstained, since it then vouches for no leaf."""
+    return 0 if result["status"] == "abstained" else float(result["candidates"][0]["path"][-1]["score"])
 
 
 def apply_opinion(result: Mapping[str, Any], answer: Answer, taxonomy: Taxonomy) -> dict[str, Any]:

@@ -37,7 +37,7 @@ class Request:
                 "json_schema": {"name": "answer", "strict": True, "schema": schema},
             },
             "temperature": self.temperature,
-            "max_completion_tokens": self.max_tokens,
+            "max_tokens": self.max_tokens,
         }
 
 

@@ -99,17 +99,27 @@ def test_dead_and_silent_servers_are_errors(server, labeller):
         labeller(retries=0).label_all([TEXT])
 
 
-def test_one_rejected_text_does_not_stop_the_others(server, labeller):
-    server.respond = lambda request: failure(400, TEXT) if request.incident == TEXT else answer("Outage")
+def test_server_that_has_just_recovered_is_not_blamed_on_the_text(server, labeller):
+    server.respond = in_turn(failure(500), answer("none"), answer("Outage"))
+    assert labeller(retries=0).label_all([TEXT])[0].code == "O"
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_one_rejected_text_does_not_stop_the_others(server, labeller, status):
+    server.respond = lambda request: failure(status, TEXT) if request.incident == TEXT else answer("Outage")
     rejected, other = labeller().label_all([TEXT, "The site was down."])
     assert "rejected the text" in str(rejected)
     assert other.code == "O"
 
 
-def test_temperature_is_left_out_for_a_model_that_allows_none(server, labeller):
-    server.respond = lambda r: failure(400, param="temperature") if "temperature" in r.body else answer("Outage")
+def test_parameters_that_a_reasoning_model_refuses_are_given_up(server, labeller):
+    def respond(request):
+        refused = [name for name in ("temperature", "max_tokens") if name in request.body]
+        return failure(400, param=refused[0]) if refused else answer("Outage")
+
+    server.respond = respond
     assert [found.code for found in labeller(concurrency=1).label_all(["One.", "Two."])] == ["O", "O"]
-    assert len(server.requests) == 3
+    assert ["max_completion_tokens" in request.body for request in server.requests] == [False, False, True, True]
 
 
 @pytest.mark.parametrize("key", ["", "ours"])
