@@ -1,71 +1,74 @@
-"""Reads incidents, finding the id and text columns by their usual names."""
+"""Reads incidents from a file."""
 
-import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 from risktag.errors import InputError
-from risktag.fields import Fields, Incident, lookup
+from risktag.fields import Fields, Incident, Record, lookup
+from risktag.files.cells import filled, is_code, is_prose
 from risktag.files.formats.opening import open_table
-from risktag.files.own_files import restored
-from risktag.files.table import Table, named_columns, usual_columns
+from risktag.files.incident_columns import could_hold_incidents, describe_fields, recognise, resolve
+from risktag.files.own_files import restore
+from risktag.files.table import Table, counted
 
-BATCH_INCIDENTS, BATCH_CHARACTERS = 1000, 2_000_000
-
-# The first group of each has risktag's own name and that of an ORX News export.
-IDS = (
-    {"id", "storyreferencenumber"},
-    {
-        subject + name
-        for subject in ("incident", "event", "case")
-        for name in ("id", "ref", "reference", "no", "number")
-    },
-    {"reference", "referencenumber", "ref", "refno", "key"},
-)
-TEXTS = (
-    {"text", "digesttext"},
-    {subject + name for subject in ("", "incident", "event") for name in ("description", "narrative", "text")},
-    {"details", "body", "story", "whathappened", "longdescription"},
-    {"example", "exampletext"},
-)
-TITLES = ({"title", "headline"}, {"incidenttitle", "eventtitle"}, {"summary", "subject", "shortdescription"})
-
-log = logging.getLogger(__name__)
+BATCH_INCIDENTS = 1000
+BATCH_CHARACTERS = 2_000_000
 
 
 def read_incidents(
     path: str | Path,
     fields: Fields = Fields(),  # noqa: B008 (frozen)
     need_ids: bool = False,
-    keep_others: bool = False,
 ) -> Iterator[Incident]:
-    """Every row that is not blank, in order. Kept fields go by the names that they were asked for.
+    """Every row that holds an incident, in order. Kept fields go by the names that they were asked for.
 
     A row with no id gets its file's name and row number, which another file may repeat. `need_ids` refuses it.
-    `keep_others` keeps every column that holds neither the id nor the text.
     """
-    with open_table(path, partial(_recognise, fields)) as table:
-        table = restored(table)
+    return map(itemgetter(0), read_rows(path, fields, need_ids))
+
+
+def read_rows(
+    path: str | Path, fields: Fields, need_ids: bool = False, reads_every_column: bool = False
+) -> Iterator[tuple[Incident, Record, Fields]]:
+    """Each incident with its whole row, and with the id and text fields as the file spells them."""
+    with open_table(path, partial(recognise, fields), could_hold_incidents) as table:
+        restore(table)
         keep = {name: table.named_column(name, "--keep") for name in fields.keep}
-        fields = resolve(table, fields)
+        fields = resolve(table, fields, need_text=True)
         if need_ids and not fields.id_field:
             raise table.missing("is known to hold the id", "Name it with --id-field.")
-        if not fields.text_fields:
-            raise table.missing("is known to hold the text", "Name it with --text-field.")
-        name = Path(path).name
+        _check_first_row(table, fields)
+        file_name, problems = Path(path).name, table.problems
+        count = without_id = 0
+        previous_id, previous_text = "", ""
         for number, record in table.records:
             try:
-                incident_id, text = fields.id(record), fields.text(record)
+                incident_id, text = fields.id(record), fields.text(record) or ""
             except InputError as error:
-                raise table.error(error, number) from None
-            if need_ids and not incident_id:
-                raise table.error("the incident has no id. Fill it in, or remove the row.", number)
+                table.reject(error, number)
+                continue
+            if not (incident_id and text) and table.header and fields.id_field:
+                if not text and (not incident_id or _is_note(incident_id, previous_id)):
+                    table.skip("neither an id nor a text", number)
+                    continue
+                if not incident_id and previous_id and _goes_on(table, record, text, previous_text):
+                    table.reject("the text seems to go on from the row above. Join them, or give it an id.", number)
+            if not incident_id:
+                without_id += 1
+                if need_ids:
+                    table.reject("the incident has no id. Fill it in, or remove the row.", number)
+            previous_id, previous_text = incident_id or "", text
             kept = {asked: lookup(record, column) for asked, column in keep.items()} if keep else {}
-            if keep_others:
-                used = ("", fields.id_field, *fields.text_fields)
-                kept = {column: value for column, value in record.items() if column not in used} | kept
-            yield Incident(incident_id or f"{name}:{number}", text or "", kept)
+            if not problems:
+                count += 1
+                yield Incident(incident_id or f"{file_name}:{number}", text, kept), record, fields
+        unnamed = f", {without_id:,} with no id" if without_id and fields.id_field else ""
+        found = f"{describe_fields(table, fields)}; {counted(count, table.unit)}{unnamed}"
+        table.report(
+            found, table.columns if reads_every_column else [fields.id_field, *fields.text_fields, *keep.values()]
+        )
 
 
 def in_batches(incidents: Iterable[Incident]) -> Iterator[list[Incident]]:
@@ -81,37 +84,25 @@ def in_batches(incidents: Iterable[Incident]) -> Iterator[list[Incident]]:
         yield batch
 
 
-def resolve(table: Table, fields: Fields) -> Fields:
-    """The id and text fields, spelt as this table spells them. `text_fields` stays empty if it has no text."""
-    if fields.id_field:
-        id_field: str | None = table.named_column(fields.id_field, "--id-field")
-    else:
-        id_field = table.usual_column(IDS, "id", "Choose one with --id-field.")
-    text_fields = [table.named_column(name, "--text-field") for name in fields.text_fields]
-    if not text_fields:
-        advice = "Choose one, or several, with --text-field."
-        title, text = table.usual_column(TITLES, "title", advice), table.usual_column(TEXTS, "text", advice)
-        if title and not text:
-            warning = '%s: only "%s" is read. If another column holds the text, name each with --text-field.'
-            log.warning(warning, table.place, title)
-        for column in usual_columns(table.columns, [set.union(*TEXTS)]):
-            if column != text:
-                warning = '%s: "%s" is read, and "%s" is not. To read both, name each with --text-field.'
-                log.warning(warning, table.place, text, column)
-        if title or text:
-            text_fields = [title or "title", text or "text"]  # A JSON record far down may be the first to have one.
-    return Fields(id_field, tuple(text_fields))
+def _check_first_row(table: Table, fields: Fields) -> None:
+    """A second header need not have a known name, as when it is in another language."""
+    if not table.header or not fields.id_field or len(table.sample) < 3:
+        return
+    first, *others = table.sample
+    cells = filled(list(first.values()))
+    has_only_names = not any(is_prose(cell) or any(map(str.isdigit, cell)) for cell in cells)
+    if has_only_names and len(cells) == len(filled(table.columns)):
+        ids = [filled([record.get(fields.id_field)]) for record in others]
+        if sum(is_code(cell[0]) for cell in ids if cell) >= max(2, len(ids) - 1):
+            problem = f'the row under the header, which starts with "{cells[0]}", seems to be a second header.'
+            raise table.error(f"{problem} Remove it, or give it an id like the others.", table.header + 1)
 
 
-def count_known(fields: Fields, columns: Sequence[str]) -> int:
-    named = [name for name in (fields.id_field, *fields.text_fields, *fields.keep) if name]
-    usual = sum(bool(usual_columns(columns, names)) for names in (IDS, TEXTS, TITLES))
-    return usual + sum(bool(named_columns(columns, name)) for name in named)
+def _is_note(cell: str, previous_id: str) -> bool:
+    """Whether the id column holds words, such as the heading of a section, in place of an id."""
+    return not is_code(cell) and (" " in cell or is_code(previous_id))
 
 
-def _recognise(fields: Fields, columns: Sequence[str]) -> int:
-    if fields.text_fields:
-        has_text = named_columns(columns, fields.text_fields[0])
-    else:
-        has_text = usual_columns(columns, (*TEXTS, *TITLES))
-    return count_known(fields, columns) if has_text else 0
+def _goes_on(table: Table, record: Record, text: str, previous_text: str) -> bool:
+    is_alone = len(filled(table.columns)) > 2 and len(filled(list(record.values()))) == 1
+    return (text[0].islower() and previous_text[:1].isupper()) or (is_alone and not previous_text.endswith("."))

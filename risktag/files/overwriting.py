@@ -44,7 +44,7 @@ def own_table(required: Iterable[str], optional: Iterable[str] = (), answers: It
                 if len(tables) != 1 or not needed.issubset(tables[0].columns):
                     return False
                 values = (value for _, row in tables[0].records for name, value in row.items() if name not in written)
-                return not any(as_text(value).strip() for value in values)
+                return not any(as_text(value).strip() for value in values) and not tables[0].problems
         except InputError:
             return False
 

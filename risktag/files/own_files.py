@@ -1,6 +1,6 @@
 """Recognises the files that risktag itself writes, and undoes what writing them did to their cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from risktag.fields import Record, as_text
 from risktag.files.table import Table, name_key
@@ -35,18 +35,18 @@ def is_results(columns: Sequence[str]) -> bool:
     return has_scores or keys >= {"status", "model", "evidence"} or keys >= {"status", "path", "texthash"}
 
 
-def restored(table: Table) -> Table:
-    """The table with its ids and texts as they were before risktag wrote them."""
+def restore(table: Table) -> None:
+    """Makes the table give its ids and texts as they were before risktag wrote them."""
     columns = table.columns
     if is_review_sheet(columns):
         parts = ["Text", *(column for column in columns if column.startswith(CONTINUED))]
-        return table._replace(records=((number, _whole_text(row, parts)) for number, row in table.records))
+        table.records = ((number, _whole_text(row, parts)) for number, row in table.records)
+        return
     if ANSWERS_FORMAT in columns:
-        table = table._replace(records=_of_known_version(table))
+        table.records = _of_known_version(table, table.records)
     is_csv = table.header and not table.part
     if is_csv and (is_results(columns) or {LABELLED_BY_MODEL, QUEUE, ANSWERS_FORMAT}.intersection(columns)):
-        return table._replace(records=((number, _without_apostrophes(row)) for number, row in table.records))
-    return table
+        table.records = ((number, _without_apostrophes(row)) for number, row in table.records)
 
 
 def undefused(cell: str) -> str:
@@ -54,8 +54,8 @@ def undefused(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell
 
 
-def _of_known_version(table: Table) -> Iterator[tuple[int, Record]]:
-    for number, row in table.records:
+def _of_known_version(table: Table, records: Iterable[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
+    for number, row in records:
         version = as_text(row.get(ANSWERS_FORMAT))
         if version not in ("", str(ANSWERS_VERSION)):
             raise table.error(f"the answers are in a newer format ({version}). Upgrade risktag.", number)
@@ -68,4 +68,4 @@ def _whole_text(row: Record, parts: Sequence[str]) -> Record:
 
 
 def _without_apostrophes(row: Record) -> Record:
-    return {name: undefused(cell) for name, cell in row.items()}
+    return {name: undefused(as_text(cell)) for name, cell in row.items()}

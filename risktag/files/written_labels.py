@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from risktag.errors import InputError
 from risktag.fields import Fields, Record, lookup
 from risktag.files.formats.opening import open_table
-from risktag.files.incidents import count_known, resolve
+from risktag.files.incident_columns import count_known, describe_fields, resolve
 from risktag.files.levels import describe, level_columns, one_line
-from risktag.files.own_files import LABELLED_BY_MODEL, QUEUE, SUGGESTIONS, fixed_columns, is_results, restored
-from risktag.files.table import Table, name_key, named_columns, refusal, usual_columns
+from risktag.files.own_files import LABELLED_BY_MODEL, QUEUE, SUGGESTIONS, fixed_columns, is_results, restore
+from risktag.files.table import Table, counted, has_column, name_key, quoted, usual_columns
 
 ANSWERS = ({"label", "goldlabel", "gold", "correctcategory"},)
 LABELS = (*ANSWERS, {"category", "labels"}, {"categorycode", "code", "path"}, {"answer"})
@@ -31,6 +32,7 @@ class WrittenLabel(NamedTuple):
     queue: str | None = None
     number: int = 0  # Of the row.
     columns: tuple[str, ...] = ()  # Those that the label was read from.
+    record: Record = MappingProxyType({})  # All its cells.
 
 
 def read_written_labels(
@@ -50,7 +52,7 @@ def read_written_labels(
     has added a column of answers, or `allow_results` is set. `flag` is the option that gives `label_fields`.
     """
     with open_table(path, partial(_recognise, fields, label_fields or ())) as table:
-        table = restored(table)
+        restore(table)
         keep = {name: table.named_column(name, "--keep") for name in fields.keep}
         if fixed := fixed_columns(table.columns):  # The flags describe the file that its incidents came from.
             id_column, text_column, label_column = fixed
@@ -66,7 +68,7 @@ def read_written_labels(
             raise table.missing("is known to hold the id or the text", "Name it with --id-field or --text-field.")
         rows = list(_rows(table, Path(path).name, fields, columns, keep, keep_blank))
         labels = [row for row in rows if row.names]
-        if not labels and not keep_blank:
+        if not labels and not keep_blank and not table.problems:
             raise table.error(f'no row has a category in "{columns[0]}". Fill some in, and save the file.', 0)
         if beside_results and not label_fields and name_key(columns[0]) == "category" and len(labels) == len(rows):
             raise table.error(
@@ -74,18 +76,16 @@ def read_written_labels(
                 f' If it holds answers, say so with {flag} "{columns[0]}".'
             )
         if len(labels) < len(rows) and not keep_blank:
-            import logging
-
-            logging.getLogger(__name__).warning(
-                "%s: left out %d rows with no category.", table.place, len(rows) - len(labels)
-            )
+            table.cautions.append(f"It left out {counted(len(rows) - len(labels), 'row')} with no category.")
+        found = f"{describe_fields(table, fields)}; category {quoted(columns)}; {counted(len(labels), 'label')}"
+        own = table.columns if fixed else [LABELLED_BY_MODEL, QUEUE]
+        table.report(found, [fields.id_field, *fields.text_fields, *columns, *keep.values(), *own])
     return rows if keep_blank else labels
 
 
 def _rows(
     table: Table, file_name: str, fields: Fields, columns: Sequence[str], keep: dict[str, str], keep_blank: bool
 ) -> Iterator[WrittenLabel]:
-    problems = []
     for number, record in table.records:
         try:
             names = _names(record, columns)
@@ -93,7 +93,7 @@ def _rows(
             if names and not incident_id and not text and not keep_blank:
                 raise InputError("the label has neither an id nor a text. Fill in one, or remove the row.")
         except InputError as error:
-            problems.append(f"{table.where(number)}: {error}")
+            table.reject(error, number)
             continue
         yield WrittenLabel(
             id=incident_id or f"{file_name}:{number}",
@@ -106,9 +106,8 @@ def _rows(
             queue=one_line(record.get(QUEUE)) or None,
             number=number,
             columns=tuple(columns),
+            record=record,
         )
-    if problems:
-        raise refusal(problems)
 
 
 def _names(record: Record, columns: Sequence[str]) -> tuple[str, ...]:
@@ -122,14 +121,14 @@ def _names(record: Record, columns: Sequence[str]) -> tuple[str, ...]:
 
 
 def _present(fields: Fields, columns: Sequence[str]) -> Fields:
-    has_id = fields.id_field and named_columns(columns, fields.id_field)
-    has_text = any(named_columns(columns, name) for name in fields.text_fields)
+    has_id = fields.id_field and has_column(columns, fields.id_field)
+    has_text = any(has_column(columns, name) for name in fields.text_fields)
     return Fields(fields.id_field if has_id else None, fields.text_fields if has_text else ())
 
 
 def _recognise(fields: Fields, label_fields: Sequence[str], columns: Sequence[str]) -> int:
     if label_fields and not fixed_columns(columns):
-        has_label = bool(named_columns(columns, label_fields[0]))
+        has_label = has_column(columns, label_fields[0])
     else:
         has_label = bool(usual_columns(columns, LABELS)) or any(column.level for column in describe(columns))
     known = count_known(fields, columns)

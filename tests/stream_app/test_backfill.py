@@ -44,7 +44,10 @@ def test_many_batches_come_out_in_order_equal_to_the_library_with_counts_that_ad
     assert list(map(Result.model_validate_json, done.stdout.splitlines())) == expected
     n = Counter(result.status for result in expected)
     counts = f"{n['labelled']:,} labelled, {n['partial']:,} partial, {n['abstained']:,} abstained"
-    assert done.stderr == f"{len(texts):,} incidents: {counts}.\n"
+    assert done.stderr.splitlines() == [
+        f'Read {source}: id "id"; text "text"; {len(texts):,} lines.',
+        f"{len(texts):,} incidents: {counts}.",
+    ]
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])

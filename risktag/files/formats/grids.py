@@ -1,96 +1,149 @@
-"""Tables from rows of cells: CSV and TSV here, and a workbook's sheets."""
+"""A table from rows of cells, with every row read, passed over by name, or refused."""
 
-import csv
-import io
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+import re
+from collections.abc import Iterator
 from itertools import chain, islice
-from pathlib import Path
-from typing import IO, Any
 
-from risktag.errors import InputError
 from risktag.fields import Record, as_text
-from risktag.files.formats.streams import open_bytes, open_text
-from risktag.files.table import Recognise, Table
-from risktag.limits import MAX_TEXT_BYTES
+from risktag.files.cells import Row, could_be_headings, filled, is_blank, is_code, is_number
+from risktag.files.formats.headers import HEADER_WITHIN, column_names, find_header, is_surely_header
+from risktag.files.formats.streams import HEAD_CHARACTERS
+from risktag.files.table import Recognise, Table, counted, name_key
+from risktag.limits import MAX_COLUMNS
 
-HEADER_WITHIN = 50  # Rows of titles and notes that may stand above the header.
-LONGEST_HEADING = 200
-DELIMITERS = "\t,;|"  # Tab first: a file of one column ties, and its commas are then left alone.
+_TOTAL = re.compile(
+    r"(?:grand |sub-? ?|[\w-]+ (?=total$))?(?:totals?|sum|summe|gesamt|totale|totaal|average)"
+    r"(?: (?:of |for )?(?:\w+ )?(?:amount|count|events|incidents|losses|records|rows|categories|q[1-4]|\d+))?"
+    r"\s*(?::.{0,30}|\(.{0,30}\))?\s*",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(
+    r"(?:sources?|notes?|filters?|applied filters|disclaimer)\s*:|[*©]|copyright\W+(?:c\W+)?\d|page \d+"
+    r"|(?:report )?(?:generated|exported|printed|created|downloaded|extracted|run)(?::| on| at| by| from| with)"
+    r"|\(?\d[\d,]* (?:rows?|records?|items?|issues?|incidents?|events?)\b|\W*end of (?:report|file|data|export|list)"
+    r"|(?:strictly )?confidential(?:$|.*(?:distribut|internal use))|(?:for )?internal use only|total\b.*\d",
+    re.IGNORECASE,
+)
 
-Row = Sequence[Any]
-
-
-def read_delimited(path: Path, recognise: Recognise) -> list[Table]:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT_BYTES))
-    with open_text(path) as file:
-        head = list(islice(file, HEADER_WITHIN))
-        encoding = file.encoding
-
-    def fit(delimiter: str) -> tuple[int, int]:
-        rows: list[Row] = []
-        with suppress(csv.Error):  # Reported with its row when the file is read.
-            rows.extend(csv.reader(head, delimiter=delimiter, skipinitialspace=True))
-        return max((_fit(row, recognise) for row in rows), default=(0, 0))
-
-    file = io.TextIOWrapper(open_bytes(path), encoding, newline="")
-    return [grid_table(str(path), _split(file, max(DELIMITERS, key=fit), path), recognise)]
+Numbered = Iterator[tuple[int, Row]]
 
 
-def _split(file: IO[str], delimiter: str, path: Path) -> Iterator[Row]:
-    number = 0
-    with file:
-        try:
-            # Strict, or a quotation mark left open would swallow the rows after it.
-            for row in csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True):
-                number += 1
-                yield row
-        except csv.Error as error:
-            raise InputError(
-                f"{path}, row {number + 1}: a quotation mark is out of place, or a cell is over the limit ({error}). "
-                'Put the whole cell in quotation marks, and double those inside it ("").'
-            ) from None
-
-
-def grid_table(place: str, rows: Iterator[Row], recognise: Recognise) -> Table:
+def grid_table(place: str, rows: Iterator[Row], recognise: Recognise, part: str = "") -> Table:
     """The rows under the header, wherever that is."""
-    head = list(islice(rows, HEADER_WITHIN))
-    if not head:
-        return Table(place, [], ())
-    at = max(range(len(head)), key=lambda i: _fit(head[i], recognise))
-    table = Table(place, _columns(head[at]), (), header=at + 1)
-    return table._replace(records=_records(table, head[at], chain(head[at + 1 :], rows)))
+    table = Table(place, [], (), part=part)
+    head = _head(table, rows, HEADER_WITHIN)
+    if all(map(is_blank, head)):
+        return table
+    index = find_header(head, recognise)
+    header, below = head[index], head[index + 1 :] + _head(table, rows, index)
+    table.columns, table.header = column_names(header), index + 1
+    if titles := sum(not is_blank(row) for row in head[:index]):
+        table.passed_over.append(f"{counted(titles, 'row')} above the header")
+    start = table.header + 1
+    while below and _is_second_header(below[0], header, recognise):
+        table.skip("a second header", start)
+        below, start = below[1:], start + 1
+    table.sample = [dict(zip(table.columns, row, strict=False)) for row in below if not is_blank(row) and row != header]
+    table.records = _records(table, header, enumerate(chain(below, rows), start), recognise)
+    return table
 
 
-def _fit(row: Row, recognise: Recognise) -> tuple[int, int]:
-    """The header is the first row with the most known names, or failing that with the most cells."""
-    columns = _columns(row)
-    return recognise([name for name in columns if len(name) <= LONGEST_HEADING]), sum(map(bool, columns))
+def _head(table: Table, rows: Iterator[Row], count: int) -> list[Row]:
+    head, characters = [], 0
+    for row in islice(rows, count):
+        if len(row) > MAX_COLUMNS:
+            raise table.error(f"a row has more than {MAX_COLUMNS:,} cells, which is the limit.", 0)
+        head.append(row)
+        if (characters := characters + sum(len(cell) for cell in row if isinstance(cell, str))) > HEAD_CHARACTERS:
+            break
+    return head
 
 
-def _columns(row: Row) -> list[str]:
-    seen: Counter[str] = Counter()
-    names = []
-    for cell in row:
-        name = " ".join(as_text(cell).split())
-        seen[name] += 1
-        names.append(f"{name} ({seen[name]})" if name and seen[name] > 1 else name)
-    return names
+def _is_second_header(row: Row, header: Row, recognise: Recognise) -> bool:
+    """Some exports give each column a technical name, and a readable one under it."""
+    pairs = zip(column_names(row), column_names(header), strict=False)
+    repeats_a_name = any(len(name) > 1 and name_key(name) == name_key(above) != "" for name, above in pairs)
+    has_digits = any(map(is_code, filled(row)))
+    return is_surely_header(row, recognise) or (repeats_a_name and could_be_headings(row) and not has_digits)
 
 
-def _records(table: Table, header: Row, rows: Iterable[Row]) -> Iterator[tuple[int, Record]]:
+def _records(table: Table, header: Row, rows: Numbered, recognise: Recognise) -> Iterator[tuple[int, Record]]:
     columns, width = table.columns, len(table.columns)
-    for number, row in enumerate(rows, table.header + 1):
-        if _is_blank(row) or row == header:  # Exports that were joined, or paged, repeat their header.
-            continue
-        if len(row) > width and not _is_blank(row[width:]):
-            raise table.error("more cells than the header has. Put text with a delimiter in quotation marks.", number)
+    headings = {mark + name for name in filled(header) for mark in ("", "\ufeff")}  # Joined files repeat their mark.
+    previous: Row = ()
+    previous_number = table.header
+    footers: list[tuple[int, Row]] = []  # Held back, until a row of data shows that they were none.
+    for number, row in rows:
+        first = row[0] if row else ""
+        is_plain = len(row) == width and first != "" and first not in headings and number == previous_number + 1
+        if not is_plain or (type(first) is str and _needs_a_look(first, row)):
+            if is_blank(row):
+                continue
+            cells, after_gap = filled(row), number > previous_number + 1
+            if _is_total(cells) and (len(cells) > 1 or width == 1) and any(map(is_number, cells)):
+                table.skip("a total", number)
+                continue
+            if _is_footer(row, previous, width, after_gap):
+                footers.append((number, row))
+                continue
+            if [cell.lstrip("\ufeff").strip('"').casefold() for cell in cells] == _folded(header):
+                table.skip("the header again", number)  # Exports that were joined, or paged, repeat it.
+                continue
+            if (after_gap or first in headings) and is_surely_header(row, recognise):
+                table.reject("a second table starts here, with other columns. Give each table its own file.", number)
+            elif len(row) > width and not is_blank(row[width:]):
+                table.reject("more cells than the header has. Put text with a delimiter in quotation marks.", number)
+            elif _continues(row, previous, width):
+                table.reject(
+                    f"the row has {len(row)} of {width} cells, and seems to go on from row {previous_number}."
+                    " Put text with a line break in quotation marks.",
+                    number,
+                )
+        if footers:
+            yield from ((held, dict(zip(columns, cells_held, strict=False))) for held, cells_held in footers)
+            footers = []
+        previous, previous_number = row, number
         yield number, dict(zip(columns, row, strict=False))
+    for number, _ in footers:
+        table.skip("a footer", number)
 
 
-def _is_blank(row: Row) -> bool:
-    for cell in row:  # noqa: SIM110 (any() would cost a generator for each row)
-        if type(cell) is not str or (cell and not cell.isspace()):
-            return False
-    return True
+def _needs_a_look(first: str, row: Row) -> bool:
+    """A quick test that lets ordinary rows by. Totals and footers have blank cells, or start with "Total"."""
+    return first.isspace() or row[-1] == "" or (len(first) < 60 and _TOTAL.fullmatch(first) is not None)
+
+
+def _folded(row: Row) -> list[str]:
+    return [cell.casefold() for cell in filled(row)]
+
+
+def _is_total(cells: list[str]) -> bool:
+    return len(cells[0]) < 60 and bool(_TOTAL.fullmatch(cells[0])) and all(map(is_number, cells[1:]))
+
+
+def _is_footer(row: Row, previous: Row, width: int, after_gap: bool) -> bool:
+    cells = filled(row)
+    if _is_total(cells) and as_text(row[0]).strip():
+        return True
+    if len(cells) > 1 or width == 1 or not as_text(row[0]).strip():
+        return False
+    stands_among_ids = bool(previous) and is_code(as_text(previous[0])) and not is_code(cells[0])
+    return bool(_NOTE.match(cells[0][:200])) or (after_gap and stands_among_ids)
+
+
+def _continues(row: Row, previous: Row, width: int) -> bool:
+    """Whether a line break outside quotation marks has split a row in two. Rows that are only short are common."""
+    if not previous or (len(row) >= width and len(previous) > 1) or width == 1:
+        return False
+    first, above = as_text(row[0]).strip(), as_text(previous[0]).strip()
+    if not first or not above or is_code(first):
+        return False
+    if len(row) >= width:  # The break is in the first cell.
+        return first[0].islower() and above[0].isupper() and " " in first and " " in above
+    halves_fit = len(previous) + len(row) == width + 1
+    if is_code(above):
+        return halves_fit or " " in first or first.islower()
+    ends_in_number = len(row) > 1 and is_number(as_text(row[-1])) and not is_number(as_text(previous[-1]))
+    return (first[0].islower() and above[0].isupper() and (" " in first or halves_fit)) or (
+        halves_fit and ends_in_number
+    )

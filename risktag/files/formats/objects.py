@@ -1,80 +1,58 @@
-"""Tables from records that name their own fields: JSON Lines, JSON, Parquet and folders of text files."""
+"""Tables from records that name their own fields: JSON Lines, Parquet and folders of text files."""
 
-import logging
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import orjson
 
 from risktag.errors import InputError
 from risktag.fields import Record
-from risktag.files.formats.streams import open_text
-from risktag.files.table import Recognise, Table
+from risktag.files.formats.streams import HEAD_CHARACTERS, open_text, read_lines
+from risktag.files.table import Recognise, Table, counted
 from risktag.limits import MAX_TEXT_BYTES
 
 COLUMNS_WITHIN = 1000  # Records leave out empty fields, so the columns are those of this many together.
-LISTS_WITHIN = 30_000  # Parser events in which to look for a JSON document's list of records.
 PARQUET_BATCH = 1024
 TEXT_ENDINGS = (".txt", ".text", ".md", ".htm", ".html")
 
 Records = Iterator[tuple[int, Record]]
 
 
+def fill(table: Table, records: Records) -> Table:
+    """Gives a table its records, and the columns that the first of them have."""
+    head, characters = [], 0
+    for number, record in islice(records, COLUMNS_WITHIN):
+        head.append((number, record))
+        if (characters := characters + len(repr(record))) > 16 * HEAD_CHARACTERS:
+            break
+    table.sample = [record for _, record in head]
+    table.columns = table.columns or list(dict.fromkeys(name for record in table.sample for name in record))
+    table.records = chain(head, records)
+    return table
+
+
 def read_json_lines(path: Path, _: Recognise) -> list[Table]:
-    records = _json_lines(path)
-    head = list(islice(records, COLUMNS_WITHIN))
-    columns = dict.fromkeys(name for _, record in head for name in record)
-    return [Table(str(path), list(columns), chain(head, records), "line")]
+    table = Table(str(path), [], (), "line")
+    return [fill(table, _json_lines(path, table))]
 
 
-def _json_lines(path: Path) -> Records:
-    with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            try:
-                record = orjson.loads(line)
-            except orjson.JSONDecodeError as error:
-                if line.isspace():
-                    continue
-                problem = f"{path}, line {number}: not JSON ({error.msg}, column {error.colno})."
-                raise InputError(f"{problem} Write one whole record on each line, with null for NaN.") from None
-            if type(record) is not dict:
-                raise InputError(f"{path}, line {number}: not a JSON object. Write one record on each line.")
+def _json_lines(path: Path, table: Table) -> Records:
+    for number, line in enumerate(read_lines(path), 1):
+        try:
+            record = orjson.loads(line)
+        except orjson.JSONDecodeError as error:
+            if number == 1 and line.strip() in ("[", "{"):
+                raise table.error("the file is one JSON document, not JSON Lines. End its name in .json.", 1) from None
+            if not line.isspace():
+                advice = "Write one whole record on each line, with null for NaN."
+                table.reject(f"not JSON ({error.msg}, column {error.colno}). {advice}", number)
+            continue
+        if type(record) is dict:
             yield number, record
-
-
-def read_json(path: Path, _: Recognise) -> list[Table]:
-    """A table for each list of objects, however it is wrapped, and one for the objects at the top."""
-    import ijson
-
-    def parse(parser: Any, *prefix: str) -> Iterator[Any]:
-        with open_text(path) as file:
-            try:
-                utf8 = SimpleNamespace(read=lambda size: file.read(size).encode())
-                yield from parser(utf8, *prefix, use_float=True, multiple_values=True)
-            except ijson.JSONError as error:
-                cause, *excerpt = str(error).splitlines()
-                near = f" near {excerpt[0].strip()!r}" if excerpt and excerpt[0].strip() else ""
-                raise InputError(f"{path}: not JSON{near} ({cause.rstrip('.')}).") from None
-
-    def records(prefix: str) -> Records:
-        for number, record in enumerate(parse(ijson.items, prefix), 1):
-            if type(record) is not dict:
-                raise InputError(f"{path}, record {number}: not a JSON object.")
-            yield number, record
-
-    columns: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for prefix, event, value in islice(parse(ijson.parse), LISTS_WITHIN):
-        steps = prefix.split(".")
-        if event == "map_key" and (not prefix or (steps[-1] == "item" and "item" not in steps[:-1])):
-            columns[prefix][value] = None
-    return [
-        Table(str(path), list(names), records(prefix), "record", part=prefix.removesuffix("item").rstrip("."))
-        for prefix, names in columns.items()
-    ]
+        else:
+            table.reject("not a JSON object. Write one record on each line.", number)
 
 
 def read_parquet(path: Path, _: Recognise) -> list[Table]:
@@ -90,7 +68,7 @@ def read_parquet(path: Path, _: Recognise) -> list[Table]:
             raise InputError(f"{path}: not a readable Parquet file ({error}).") from None
 
     records = rows()
-    return [Table(str(path), next(records), enumerate(records, 1))]
+    return [fill(Table(str(path), next(records), ()), enumerate(records, 1))]
 
 
 def read_folder(path: Path, _: Recognise) -> list[Table]:
@@ -99,15 +77,17 @@ def read_folder(path: Path, _: Recognise) -> list[Table]:
     texts = [file for file in files if file.suffix.lower() in TEXT_ENDINGS]
     if not texts:
         raise InputError(f"{path}: the folder has no text files ({', '.join(TEXT_ENDINGS)}).")
+    table = Table(str(path), ["id", "text"], (), "file")
     if others := sorted(set(files) - set(texts)):
-        logging.getLogger(__name__).warning("Left out %d files that are not text, such as %s.", len(others), others[0])
+        table.cautions.append(f"Left out {counted(len(others), 'file')} of other kinds, such as {others[0]}.")
 
     def record(file: Path) -> Record:
         with open_text(file) as text:
             content = text.read(MAX_TEXT_BYTES + 1)
         return {"id": file.relative_to(path).with_suffix("").as_posix(), "text": content}
 
-    return [Table(str(path), ["id", "text"], enumerate(map(record, texts), 1), "file")]
+    table.records = enumerate(map(record, texts), 1)
+    return [table]
 
 
 def visible_files(folder: Path) -> list[Path]:

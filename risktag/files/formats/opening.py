@@ -8,34 +8,58 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from risktag.errors import InputError
-from risktag.files.formats import grids, objects, workbooks
-from risktag.files.table import Recognise, Table
+from risktag.files.formats import delimited, json_documents, objects, workbooks
+from risktag.files.formats.choosing import IsRival, choose
+from risktag.files.formats.streams import ending_of
+from risktag.files.table import Recognise, Table, did_you_mean, refusal
 
 READERS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt"), grids.read_delimited),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), delimited.read_delimited),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), workbooks.read_workbook),
     **dict.fromkeys((".jsonl", ".ndjson"), objects.read_json_lines),
-    ".json": objects.read_json,
+    ".json": json_documents.read_json,
     ".parquet": objects.read_parquet,
 }
 
 
 @contextmanager
-def open_table(source: str | Path, recognise: Recognise) -> Iterator[Table]:
-    """The table that `recognise` finds in a file. `book.xlsx#Sheet` chooses among several."""
+def open_table(source: str | Path, recognise: Recognise, is_rival: IsRival | None = None) -> Iterator[Table]:
+    """The table that `recognise` finds in a file. `book.xlsx#Sheet` chooses among several.
+
+    If the reader has rejected any records by the end of the block, the file is refused with all of them.
+    """
     path, part = locate(source)
-    with all_tables(path, recognise) as tables:
-        yield _choose(tables, path, part, recognise)
+    with all_tables(path, recognise) as tables, refusing(choose(tables, path, part, recognise, is_rival)) as table:
+        yield table
+
+
+@contextmanager
+def refusing(table: Table) -> Iterator[Table]:
+    try:
+        yield table
+    except InputError as error:
+        if not table.problems or str(error).startswith(table.problems[0]):
+            raise
+        # The rejected records come first, since the error may only follow from them.
+        raise refusal([*table.problems, str(error)]) from None
+    if table.problems:
+        raise refusal(table.problems)
 
 
 @contextmanager
 def all_tables(path: Path, recognise: Recognise) -> Iterator[list[Table]]:
-    ending = Path(path.name.lower().removesuffix(".gz")).suffix
-    reader = objects.read_folder if path.is_dir() else READERS.get(ending)
+    reader = objects.read_folder if path.is_dir() else READERS.get(ending_of(path))
     if reader is None:
         raise InputError(f"{path}: the name must end in one of {', '.join(READERS)}, which says what format it has.")
-    try:
+    with decoding(path):
         yield reader(path, recognise)
+
+
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    """Names the cause when a file's bytes cannot be unpacked or decoded."""
+    try:
+        yield
     except UnicodeError:
         raise InputError(f"{path}: not text in one of UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.") from None
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
@@ -54,32 +78,11 @@ def file_hash(source: str | Path) -> str:
 
 def locate(source: str | Path) -> tuple[Path, str]:
     """The file or folder, and the sheet if one is named."""
-    if Path(source).exists():
-        return Path(source), ""
+    path = Path(source)
+    if path.exists():
+        return path, ""
     name, _, part = str(source).rpartition("#")
     if name and Path(name).is_file():
         return Path(name), part
-    raise InputError(f"{source}: no such file or folder.")
-
-
-def _choose(tables: list[Table], path: Path, part: str, recognise: Recognise) -> Table:
-    tables = [table for table in tables if table.columns]
-    if not tables:
-        raise InputError(f"{path}: the file has no rows.")
-    if part:
-        chosen = [table for table in tables if table.part.casefold() == part.casefold()]
-        if not chosen:
-            parts = ", ".join(f'"{table.part}"' for table in tables)
-            raise InputError(f'{path}: no sheet is named "{part}". It has {parts}.')
-        return chosen[0]
-    scores = [recognise(table.columns) for table in tables]
-    if not any(scores):
-        return max(tables, key=lambda table: len(table.columns))  # The reader says which column it misses.
-    # One known word on a cover sheet does not make it a rival, but a second sheet of data must never be passed over.
-    first, *rivals = (table for table, score in zip(tables, scores, strict=True) if score >= min(2, max(scores)))
-    if rivals:
-        raise InputError(
-            f'{path}: both "{first.part}" and "{rivals[0].part}" may hold the data. '
-            f'Choose one, as in "{path}#{rivals[0].part}".'
-        )
-    return first
+    beside = (other.name for other in path.parent.iterdir()) if path.parent.is_dir() else ()
+    raise InputError(f"{source}: no such file or folder.{did_you_mean(path.name, beside)}")

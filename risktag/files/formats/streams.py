@@ -2,29 +2,56 @@
 
 import gzip
 import io
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, cast
 
 import chardet
 
+from risktag.errors import InputError
+from risktag.limits import MAX_RECORD_CHARACTERS
+
 # Left to choose among all encodings, a detector takes one accent in English text for Greek or Cyrillic.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-SAMPLE_BYTES = 1 << 17
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+DETECTED_BYTES = 32_000_000  # A larger file that is still ASCII by here must be UTF-8.
+HEAD_CHARACTERS = 4_000_000  # The first rows are held in memory, to judge a file by. Long rows make them fewer.
+
+
+def ending_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def open_bytes(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
-def encoding_of(path: Path) -> str:
-    with open_bytes(path) as file:
-        blocks = iter(partial(file.read, SAMPLE_BYTES), b"")
-        first = next(blocks, b"")
-        # ASCII says nothing about the encoding, and an export's first accent may be on its last row.
-        sample = next((block for block in blocks if not block.isascii()), first) if first.isascii() else first
-    return chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or "utf-8"
-
-
 def open_text(path: Path) -> io.TextIOWrapper:
-    return io.TextIOWrapper(open_bytes(path), encoding_of(path), newline="")
+    with open_bytes(path) as file:
+        content = file.read(DETECTED_BYTES + 1)  # One more tells the detector that its last character may be cut.
+    encoding = chardet.detect(content, max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS)["encoding"]
+    return io.TextIOWrapper(open_bytes(path), "utf-8" if encoding == "ascii" else encoding or "utf-8", newline="")
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with open_text(path) as file:
+        number = 0
+        while line := file.readline(MAX_RECORD_CHARACTERS):
+            number += 1
+            if len(line) == MAX_RECORD_CHARACTERS:
+                raise too_long(f"{path}, line {number}")
+            yield line
+
+
+def read_whole(path: Path) -> str:
+    with open_text(path) as file:
+        text = file.read(4 * MAX_RECORD_CHARACTERS)
+        if file.read(1):
+            raise InputError(f"{path}: over {len(text):,} characters, which is the limit for this format. Use CSV.")
+    return text
+
+
+def too_long(place: str) -> InputError:
+    return InputError(
+        f"{place}: a record is longer than {MAX_RECORD_CHARACTERS:,} characters, which is the limit."
+        " Check that the file is in the format that its name says."
+    )

@@ -27,7 +27,7 @@ def test_delimiter_and_encoding_make_no_difference(save, name, delimiter, encodi
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_first_accent_may_come_on_the_last_row(save, encoding):
-    assert read(save("a.csv", "id,text\n" + "1,plain\n" * 40_000 + "2,café", encoding))[-1].text == "café"
+    assert read(save("a.csv", "id,text\n" + "1,plain\n" * 40_000 + "2,café\n", encoding))[-1].text == "café"
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
@@ -69,7 +69,7 @@ def test_folder_has_an_incident_for_each_text_file_and_names_the_rest(tmp_path, 
     for name, text in {"2024/007.txt": "Café\r\nfire", "b.html": "<p>Flood</p>", "c.pdf": "", ".DS_Store": ""}.items():
         (tmp_path / name).write_text(text, "utf-16")
     assert read(tmp_path) == [("2024/007", "Café\nfire", {}), ("b", "Flood", {})]
-    assert "Left out 1 files" in caplog.text
+    assert "Left out 1 file" in caplog.text
     before = file_hash(tmp_path)
     (tmp_path / "b.html").write_text("Fire")
     assert file_hash(tmp_path) != before
@@ -105,7 +105,7 @@ def test_cover_sheet_is_passed_over_but_a_second_sheet_of_data_is_not(save):
         ("a.jsonl", '{"text": "a"}\n[1]', "line 2: not a JSON object"),
         ("a.json", '[{"text": "a"}, 5]', "record 2: not a JSON object"),
         ("a.json", '[{"text": NaN}]', "not JSON near"),
-        ("a.xlsx", "id,text", "not a readable workbook"),
+        ("a.xlsx", "PK and no more", "not a readable workbook"),
         ("a.parquet", "id,text", "not a readable Parquet"),
         ("a.docx", "", "must end in"),
     ],
@@ -148,5 +148,5 @@ def test_folder_named_basel_is_not_the_taxonomy(tmp_path, monkeypatch):
 def test_reading_only_a_title_is_a_warning(save, caplog):
     read(save("a.csv", "id,Title,Description\n1,Theft,A teller stole cash."))
     assert not caplog.text
-    assert read(save("b.csv", "id,Title,Loss summary\n1,Theft,A teller stole cash.")) == [("1", "Theft", {})]
-    assert 'only "Title" is read' in caplog.text
+    assert read(save("b.csv", "id,Title,Owner\n1,Theft,Retail")) == [("1", "Theft", {})]
+    assert 'Only "Title" is read' in caplog.text

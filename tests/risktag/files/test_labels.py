@@ -28,7 +28,7 @@ def test_label_is_a_code_a_name_or_a_path_and_may_stop_early(save, name, content
 def test_blank_rows_are_not_labels_and_are_counted(save, caplog):
     path = save("a.csv", "id,label\n1,\n2,ET1")
     assert read_labels(path, BASEL) == [Label("2", None, BASEL.by_code["ET1"], f"{path}, row 3")]
-    assert "left out 1 rows" in caplog.text
+    assert "left out 1 row " in caplog.text
 
 
 def test_label_field_settles_which_column_counts(save):

@@ -3,11 +3,14 @@
 import gc
 import signal
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from risktag.fields import Fields
+from risktag_ui.cli.llm_options import DryRun, Llm, LlmBelow, LlmConcurrency, LlmModel, LlmRate, to_second_opinion
 from risktag_ui.cli.options import Force, IdField, IncidentsArgument, Keep, ModelArgument, TextFields, to_fields
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # Imports and rows make many objects, and no garbage worth a search.
@@ -23,11 +26,33 @@ def classify(
     text_fields: TextFields = None,
     keep: Keep = None,
     force: Force = False,
+    llm: Llm = None,
+    llm_model: LlmModel = None,
+    llm_below: LlmBelow = None,
+    llm_concurrency: LlmConcurrency = None,
+    llm_rate: LlmRate = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Label every incident in a file."""
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, and so removes partial output.
 
+    fields = to_fields(id_field, text_fields, keep)
+    if second_opinion := to_second_opinion(llm, llm_model, llm_below, llm_concurrency, llm_rate, dry_run):
+        from risktag_ui.cli.llm_classify import classify_with_opinions, print_planned_opinions
+
+        if dry_run:
+            print_planned_opinions(model, file, fields, *second_opinion)
+            return
+        statuses = classify_with_opinions(model, file, out, fields, force, *second_opinion)
+    else:
+        statuses = _classify_alone(model, file, out, fields, force)
+    gc.freeze()  # Nor is there any to look for at exit.
+    counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("labelled", "partial", "abstained"))
+    print(f"{statuses.total():,} incidents: {counts}.", file=sys.stderr)
+
+
+def _classify_alone(model: Path, file: Path, out: Path | None, fields: Fields, force: bool) -> Counter[str]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
@@ -38,10 +63,4 @@ def classify(
     # No refreshing thread: the back-fill forks.
     with Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True, disable=hidden) as bar:
         task = bar.add_task("", total=None)
-        fields = to_fields(id_field, text_fields, keep)
-        statuses = backfill(
-            model, file, out, fields, lambda done: bar.update(task, completed=done, refresh=True), force
-        )
-    gc.freeze()  # Nor is there any to look for at exit.
-    counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("labelled", "partial", "abstained"))
-    print(f"{statuses.total():,} incidents: {counts}.", file=sys.stderr)
+        return backfill(model, file, out, fields, lambda done: bar.update(task, completed=done, refresh=True), force)

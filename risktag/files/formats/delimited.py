@@ -1,0 +1,87 @@
+"""CSV, TSV and other delimited text."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+from risktag.errors import InputError
+from risktag.files.cells import Row, filled, is_code
+from risktag.files.formats.grids import grid_table
+from risktag.files.formats.headers import HEADER_WITHIN, find_header, score
+from risktag.files.formats.streams import HEAD_CHARACTERS, read_lines
+from risktag.files.table import Recognise, Table
+from risktag.limits import MAX_COLUMNS, MAX_TEXT_BYTES
+
+DELIMITERS = "\t,;|"  # Tab first: a file of one column ties, and its commas are then left alone.
+QUOTING_ADVICE = 'Put the whole cell in quotation marks, and double those inside it ("").'
+_COMMA_BETWEEN_CELLS = re.compile(r",(?! |\d{3}(?:[ .]|,\d{3}))")  # Not those in "then, at 5,000 feet".
+
+
+def read_delimited(path: Path, recognise: Recognise) -> list[Table]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT_BYTES))
+    lines = read_lines(path)
+    head, characters = [], 0
+    for line in islice(lines, HEADER_WITHIN):
+        head.append(line)
+        if (characters := characters + len(line)) > HEAD_CHARACTERS:
+            break
+    delimiter = max(DELIMITERS, key=lambda candidate: _fit(head, candidate, recognise))
+    return [grid_table(str(path), _split(chain(head, lines), delimiter, path), recognise)]
+
+
+def _fit(head: Sequence[str], delimiter: str, recognise: Recognise) -> tuple[int, int, int]:
+    """The right delimiter gives a header with known names, and rows that are as wide as it."""
+    rows: list[Row] = []
+    with suppress(csv.Error):  # Reported with its row when the file is read.
+        rows.extend(row[:MAX_COLUMNS] for row in csv.reader(head, delimiter=delimiter, skipinitialspace=True))
+    if not rows:
+        return 0, 0, 0
+    index = find_header(rows, recognise)
+    header, width = rows[index], len(rows[index])
+    known = score(header, recognise)
+    as_wide = sum(len(row) == width for row in rows[index:]) if width > 1 else 0
+    is_table = known or index == 0 or 2 * as_wide > sum(map(bool, rows))
+    return (known, as_wide, len(filled(header))) if is_table else (0, 0, 0)
+
+
+def _split(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row]:
+    # Strict, or a quotation mark left open would swallow the rest of the file.
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = lines_read = 0
+    try:
+        for number, row in enumerate(reader, 1):
+            if reader.line_num > lines_read + 1 and _swallows_rows(row, delimiter):
+                raise InputError(
+                    f"{path}, row {number}: a quotation mark opens here and closes on line {reader.line_num}, so the"
+                    f" rows between them would become one text. {QUOTING_ADVICE}"
+                )
+            lines_read = reader.line_num
+            yield row
+    except csv.Error as error:
+        cause = f"a quotation mark is out of place ({error})."
+        if "limit" in str(error):
+            cause = f"a cell is over the limit of {MAX_TEXT_BYTES:,} bytes, or a quotation mark is left open."
+        raise InputError(f"{path}, row {number + 1}: {cause} {QUOTING_ADVICE}") from None
+
+
+def _swallows_rows(row: list[str], delimiter: str) -> bool:
+    """Whether each line of a row that has several would be a whole row like the first, but for two stray quotes."""
+    lines = filter(None, delimiter.join(row).splitlines())
+    first, *others = lines if any(row) else [""]
+    pattern = _COMMA_BETWEEN_CELLS if delimiter == "," else re.compile(re.escape(delimiter))
+    if len(row) < 2 or not others or any(len(pattern.findall(line)) < len(row) - 1 for line in (first, *others)):
+        return False
+    rows = [line.split(delimiter) for line in (first, *others)]
+    if delimiter == "\t" and all(len(cells) == len(row) for cells in rows):
+        return True
+    return any(
+        all(is_code(cells[column]) for cells in rows) and len({_shape(cells[column]) for cells in rows}) == 1
+        for column in (0, -1)
+    )
+
+
+def _shape(code: str) -> str:
+    return re.sub(r"\d+", "0", code)

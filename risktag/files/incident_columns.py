@@ -1,0 +1,118 @@
+"""Finds the columns that hold an incident's id and text, by their usual names."""
+
+import re
+from collections.abc import Sequence
+
+from risktag.fields import Fields, as_text
+from risktag.files.cells import is_code
+from risktag.files.levels import describe
+from risktag.files.table import Table, has_column, name_key, quoted, usual_columns
+
+_EVENTS = ("incident", "event", "case")
+_TICKETS = ("ticket", "issue", "workitem", "request", "loss", "lossevent", "riskevent", "complaint", "report", "record")
+_NUMBERS = ("id", "ref", "reference", "no", "number")
+
+# The first group of each has risktag's own name and that of an ORX News export.
+IDS = (
+    {"id", "storyreferencenumber"},
+    {subject + name for subject in _EVENTS for name in _NUMBERS},
+    {"reference", "referencenumber", "ref", "refno", "key"},
+)
+# These may also mean something else, so the first one counts whose values all differ.
+LIKELY_IDS = (
+    {subject + "key" for subject in (*_EVENTS, *_TICKETS)},
+    {"number", "incnumber", "tasknumber", "taskeffectivenumber", "displayid"},
+    {subject + name for subject in _TICKETS for name in _NUMBERS},
+    {"refid", "refidcode", "refnumber", "referenceid", "referenceno", "uniqueid", "identifier", "uid", "uuid"},
+    {"sysid", "ticket", "incident", "trackingid"},
+)
+TEXTS = (
+    {"text", "digesttext"},
+    {subject + name for subject in ("", "incident", "event") for name in ("description", "narrative", "text")},
+    {"details", "body", "story", "whathappened", "longdescription"},
+    {f"descriptionof{the}{subject}" for the in ("", "the") for subject in (*_EVENTS, "loss", "lossevent")}
+    | {subject + name for subject in (*_EVENTS, *_TICKETS) for name in ("description", "details")}
+    | {"detaileddescription", "incdescription"},
+    {"example", "exampletext"},
+)
+TITLES = (
+    {"title", "headline"},
+    {"incidenttitle", "eventtitle"},
+    {"summary", "subject", "shortdescription"},
+    {"incshortdescription"},
+)
+_REMARKS = re.compile(r"note|comment|remark|resolution|action|owner|categor|label|level|path|suggestion|evidence|why")
+ADVICE = "Choose one, or several, with --text-field."
+
+
+def resolve(table: Table, fields: Fields, need_text: bool = False) -> Fields:
+    """The id and text fields, spelt as this table spells them. `text_fields` stays empty if it has no text."""
+    if fields.id_field:
+        id_field: str | None = table.named_column(fields.id_field, "--id-field")
+    else:
+        id_field = table.usual_column(IDS, "id", "Choose one with --id-field.") or _likely_id(table)
+    text_fields = [table.named_column(name, "--text-field") for name in fields.text_fields] or _usual_text(table)
+    if need_text and not text_fields:
+        example = "".join(f', as in --text-field "{column}"' for column in table.prose_columns()[:1])
+        raise table.missing("is known to hold the text", f"Name it with --text-field{example}.")
+    return Fields(id_field, tuple(text_fields))
+
+
+def describe_fields(table: Table, fields: Fields) -> str:
+    texts = [name for name in fields.text_fields if name in table.columns or "." in name]
+    ids = f'id "{fields.id_field}"' if fields.id_field else f"no id column, so each {table.unit}'s place is its id"
+    return f"{ids}; text {quoted(texts)}"
+
+
+def recognise(fields: Fields, columns: Sequence[str]) -> int:
+    if fields.text_fields:
+        has_text = has_column(columns, fields.text_fields[0])
+    else:
+        has_text = bool(usual_columns(columns, (*TEXTS, *TITLES)))
+    return count_known(fields, columns) if has_text else 0
+
+
+def count_known(fields: Fields, columns: Sequence[str]) -> int:
+    named = [name for name in (fields.id_field, *fields.text_fields, *fields.keep) if name]
+    usual = sum(bool(usual_columns(columns, names)) for names in ((*IDS, *LIKELY_IDS), TEXTS, TITLES))
+    return usual + sum(has_column(columns, name) for name in named)
+
+
+def could_hold_incidents(table: Table) -> bool:
+    """Whatever its columns are called, it has sentences beside ids or dates, and is not a taxonomy."""
+    if any(column.role in ("name", "keywords") for column in describe(table.columns)):
+        return False
+    others = [table.values(column) for column in table.columns]
+    has_codes = any(values and all(is_code(as_text(value)) for value in values) for values in others)
+    return bool(table.prose_columns()) and (has_codes or not table.header)
+
+
+def _likely_id(table: Table) -> str | None:
+    for group in LIKELY_IDS:
+        for column in usual_columns(table.columns, [group]):
+            values = [as_text(value) for value in table.values(column)]
+            rows = {repr(record) for record in table.sample if as_text(record.get(column)).strip()}
+            if values and len(set(values)) >= 0.9 * len(rows) and not any(len(value.split()) > 3 for value in values):
+                return column
+    return None
+
+
+def _usual_text(table: Table) -> list[str]:
+    title, text = table.usual_column(TITLES, "title", ADVICE), table.usual_column(TEXTS, "text", ADVICE)
+    if not title and not text:
+        return []
+    known = usual_columns(table.columns, [set.union(*TEXTS)])
+    if not (text and table.values(text)):
+        # With no text to be had where it usually is, sentences in another column are likely to be the text.
+        unread = [name for name in table.prose_columns() if name not in (title, *known)]
+        if unread := [name for name in unread if not _REMARKS.search(name_key(name))]:
+            found = f'only "{title}" would be read' if title else f'"{text}" is empty'
+            raise table.error(f'{found}, but "{unread[0]}" may hold the text. {ADVICE}')
+    if title and not text:
+        table.cautions.append(f'Only "{title}" is read. If another column holds the text, name each with --text-field.')
+    for column in known:
+        if column != text:
+            table.cautions.append(
+                f'"{text}" is read, and "{column}" is not. To read both, name each with --text-field.'
+            )
+    return [title or "title", text or "text"]  # A JSON record far down may be the first to have one.
