@@ -5,6 +5,8 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from xxhash import xxh3_64_hexdigest
 
+from risktag.limits import MAX_LEVELS
+
 Status = Literal["labelled", "partial", "abstained", "corrected"]
 Reason = Literal["low_confidence", "off_topic", "no_usable_text", "unsupported_language"]
 Decider = Literal["model", "llm", "person"]
@@ -19,6 +21,7 @@ DeadReason = Literal[
     "no_text",
     "unavailable_text",
     "bad_correction",
+    "unknown_category",
 ]
 
 
@@ -58,13 +61,22 @@ class Correction(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, str_max_length=10_000)
 
     id: str
-    category: str = Field(min_length=1, description='A code, a unique name, or a path such as "Fraud > Cards".')
+    category: str = Field(
+        min_length=1, description='A code, a unique name, a path such as "Fraud > Cards", or "none" for no incident.'
+    )
+    names: list[str] | None = Field(
+        None,
+        max_length=MAX_LEVELS,
+        description="The category's names from the top level down, or none for no incident. They fix its meaning, "
+        "whatever another taxonomy does with its code. By default, those of the model in use when it arrives.",
+    )
     who: str = Field(min_length=1)
     when: AwareDatetime
     why: str | None = None
     text_hash: str | None = Field(
         None, description="Of the text that the person read. By default, of the first text that this is applied to."
     )
+    review_queue: str | None = Field(None, description="How the incident was picked for review.")
 
 
 class Verdict(BaseModel):
@@ -105,6 +117,12 @@ class DeadLetterHeaders(BaseModel):
     topic: str = Field(serialization_alias="risktag.topic")
     partition: str = Field(serialization_alias="risktag.partition")
     offset: str = Field(serialization_alias="risktag.offset")
+    timestamp: str | None = Field(None, serialization_alias="risktag.timestamp", description="The record's, in ms.")
+    origin: str | None = Field(
+        None, serialization_alias="risktag.origin", description="Sent with a replay, which then keeps its old place."
+    )
+    id: str | None = Field(None, serialization_alias="risktag.id", description="The incident's, if it could be read.")
+    id_field: str | None = Field(None, serialization_alias="risktag.id_field", description="The worker's --id-field.")
     cut_from: str | None = Field(
         None, serialization_alias="risktag.cut_from", description="The record's size in bytes, if it had to be cut."
     )

@@ -1,22 +1,23 @@
 """Reads the bytes of a Kafka record, as feeds send them."""
 
 from codecs import BOM_UTF8
-from typing import Any, NamedTuple, TypeAlias
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import orjson
-from aiokafka import ConsumerRecord
 from pydantic import ValidationError
 
 from risktag.errors import InputError
 from risktag.fields import Fields, Incident, lookup
 from risktag.limits import MAX_TEXT_BYTES
 from risktag.messages import Correction, DeadReason
-
-Record: TypeAlias = ConsumerRecord[bytes, bytes]
+from stream_app.kafka import connect, exact_json
+from stream_app.kafka.keys import FRAME_SIZE, read_key
 
 MAX_ID_LENGTH = 1_000
-FRAME_SIZE = 5  # Schema Registry puts a zero byte and a four-byte schema id before the payload.
-UNAVAILABLE = "__debezium_unavailable_value"  # Stands for a large column that an update left unchanged.
+MAX_KEPT_BYTES = 300_000
+UNAVAILABLE_ADVICE = "Set REPLICA IDENTITY FULL on the table."
+DECIMAL_ADVICE = "Set Debezium's decimal.handling.mode to string."
 
 
 class BadRecordError(Exception):
@@ -29,41 +30,80 @@ class BadRecordError(Exception):
 
 class Tombstone(NamedTuple):
     id: str
+    by_key: bool = False  # Only the key says which incident is meant.
 
 
 def read_incident(key: bytes | None, value: bytes | None, fields: Fields) -> Incident | Tombstone:
-    record, deleted = ({}, True) if value is None else _unwrap(_parse(value))
-    incident_id = _read_id(record, key, fields)
+    if value is None:
+        return Tombstone(id_in_key(key, fields), by_key=True)
+    # Kept fields are published, so their numbers must keep every digit.
+    return incident_in(parse(value, exact=bool(fields.keep)), key, fields, len(value))
+
+
+def incident_in(parsed: Any, key: bytes | None, fields: Fields, size: int = 0) -> Incident | Tombstone:
+    """The incident, or the deletion, in a record of `size` bytes that has been parsed."""
+    row, deleted = _unwrap(parsed, fields)
+    own_id = _id_in(row, fields)
     if deleted:
-        return Tombstone(incident_id)
+        return Tombstone(own_id) if own_id else Tombstone(id_in_key(key, fields), by_key=True)
+    found_id = own_id or id_in_key(key, fields)
     try:
-        incident = fields.extract(record, incident_id)
+        text = fields.text(row)
+        incident = fields.extract(row, found_id) if text is None else Incident(found_id, text, fields.kept(row))
     except InputError as error:
-        raise BadRecordError("too_large" if len(value or b"") > MAX_TEXT_BYTES else "no_text", str(error)) from None
-    if UNAVAILABLE in incident.text:
-        raise BadRecordError("unavailable_text", "Debezium left the text out. Set REPLICA IDENTITY FULL on the table.")
+        raise BadRecordError("too_large" if size > MAX_TEXT_BYTES else "no_text", str(error)) from None
+    if connect.UNAVAILABLE in incident.text:
+        raise BadRecordError("unavailable_text", f"Debezium left the text out. {UNAVAILABLE_ADVICE}")
+    if incident.fields:
+        _check_kept(incident.fields, from_debezium_without_schema=connect.is_change_event(parsed))
     return incident
 
 
 def read_correction(key: bytes | None, value: bytes | None) -> Correction | Tombstone:
-    incident_id = _read_id({}, key, Fields())
+    key_id = id_in_key(key, Fields())
     if value is None:
-        return Tombstone(incident_id)
+        return Tombstone(key_id, by_key=True)
     try:
-        correction = Correction.model_validate(_parse(value))
+        correction = Correction.model_validate(parse(value, exact=False))
     except ValidationError as error:
         problem = error.errors()[0]
         raise BadRecordError("bad_correction", f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
-    if correction.id != incident_id:
+    if correction.id != key_id:
         raise BadRecordError("bad_correction", "The key must be the incident's id, since Kafka keeps one a key.")
     return correction
 
 
-def _parse(value: bytes) -> Any:
+def read_id(key: bytes | None, value: bytes | None, fields: Fields) -> str | None:
+    """The id of any record, even a bad one, if its value or its key has one."""
+    with suppress(BadRecordError):
+        if value and (own_id := _id_in(_unwrap(parse(value, exact=False), fields)[0], fields)):
+            return own_id
+    with suppress(BadRecordError):
+        return id_in_key(key, fields)
+    return None
+
+
+def id_in_key(key: bytes | None, fields: Fields) -> str:
+    name = fields.id_field or "id"
+    value, _, other_field = read_key(key or b"", name)
+    if other_field is not None and fields.id_field:
+        raise BadRecordError("no_id", f'The key holds another field than "{name}", so it may mean another incident.')
+    if not (found := _id_in({name: value}, fields)):
+        raise BadRecordError("no_id", f'Neither "{name}" nor the key holds an id. Name its field with --id-field.')
+    return found
+
+
+def parse(value: bytes, exact: bool = True) -> Any:
+    """JSON, perhaps in Schema Registry's framing. With `exact`, a number too long for a float is a Decimal."""
     framed = value.startswith(b"\0")
     payload = value[FRAME_SIZE:] if framed else value.removeprefix(BOM_UTF8)
     try:
+        if exact and exact_json.has_long_number(payload):
+            orjson.loads(payload)  # It is the stricter parser, and names the fault.
+            return exact_json.loads(payload)
         return orjson.loads(payload)
+    except RecursionError:
+        raise BadRecordError("too_deep", "The record's JSON is nested too deeply.") from None
     except orjson.JSONDecodeError as error:
         if framed or value.startswith(b"Obj\1"):
             raise BadRecordError("binary_format", "The record looks like Avro or Protobuf. Send JSON.") from None
@@ -74,50 +114,49 @@ def _parse(value: bytes) -> Any:
         raise BadRecordError("not_json", f"The record is not JSON, from character {error.pos}.") from None
 
 
-def _unwrap(record: Any) -> tuple[dict[str, Any], bool]:
+def _unwrap(record: Any, fields: Fields) -> tuple[dict[str, Any], bool]:
     """The row inside Kafka Connect's and Debezium's envelopes, and whether it was deleted."""
-    if _has_schema(record) and (record := record["payload"]) is None:
-        return {}, True
+    if connect.has_schema(record):
+        try:
+            record = connect.decode_decimals(record["payload"], record["schema"])
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+            raise BadRecordError("binary_format", f"A value does not fit its schema. {DECIMAL_ADVICE}") from None
+        if record is None:
+            return {}, True
     if not isinstance(record, dict):
         raise BadRecordError("not_json", "The record is not a JSON object.")
-    if "op" in record and ("after" in record or "before" in record):
-        deleted = record["op"] == "d"
-        row = record.get("before" if deleted else "after")
-        return record | row if isinstance(row, dict) else record, deleted  # So "after.text" works as "text" does.
+    if "op" in record and connect.is_change_event(record):
+        if record["op"] != "d":
+            return record | record["after"], False  # So "after.text" works as "text" does.
+        if not _has_own_text(record, fields):
+            return record | (record["before"] or {}), True
     return record, record.get("__deleted") in ("true", True)
 
 
-def _has_schema(parsed: Any) -> bool:
-    return isinstance(parsed, dict) and "payload" in parsed and "schema" in parsed and len(parsed) == 2
+def _has_own_text(record: dict[str, Any], fields: Fields) -> bool:
+    """Debezium's envelope has none, outside its rows. A record that has is an incident with fields of those names."""
+    outside = {name: value for name, value in record.items() if name not in ("before", "source")}
+    return any(lookup(outside, name) is not None for name in fields.text_fields or ("title", "text"))
 
 
-def _read_id(record: dict[str, Any], key: bytes | None, fields: Fields) -> str:
-    name = fields.id_field or "id"
+def _id_in(row: dict[str, Any], fields: Fields) -> str | None:
     try:
-        if not (incident_id := fields.id(record)):
-            record = {name: _read_key(key or b"", name)}
-            incident_id = fields.id(record)
+        found = fields.id(row)
     except InputError as error:
         raise BadRecordError("no_id", str(error)) from None
-    if not incident_id:
-        raise BadRecordError("no_id", f'Neither "{name}" nor the key holds an id. Name its field with --id-field.')
-    if len(incident_id) > MAX_ID_LENGTH:
+    if found and len(found) > MAX_ID_LENGTH:
         raise BadRecordError("too_large", f"The id is longer than {MAX_ID_LENGTH:,} characters, which is the limit.")
-    return incident_id
+    return found
 
 
-def _read_key(key: bytes, name: str) -> Any:
-    """The id in a key: plain text, or JSON as Kafka Connect writes it. None if the key is binary."""
-    framed = key.startswith(b"\0") and any(key[1:FRAME_SIZE])  # No schema has id 0, but a Java long starts that way.
-    if framed or key.startswith((b"{", b'"')):
-        try:
-            parsed = orjson.loads(key[FRAME_SIZE:] if framed else key)
-        except orjson.JSONDecodeError:
-            pass  # Such as a GUID in braces.
-        else:
-            parsed = parsed["payload"] if _has_schema(parsed) else parsed
-            if isinstance(parsed, dict):
-                return next(iter(parsed.values())) if len(parsed) == 1 else lookup(parsed, name)
-            return parsed
-    text = key.decode(errors="surrogateescape")
-    return text if text.isprintable() else None
+def _check_kept(kept: dict[str, Any], from_debezium_without_schema: bool) -> None:
+    try:
+        encoded = exact_json.dumps(kept)
+    except orjson.JSONEncodeError:
+        raise BadRecordError("too_deep", "A field named by --keep is nested too deeply.") from None
+    if len(encoded) > MAX_KEPT_BYTES:
+        raise BadRecordError("too_large", f"The fields named by --keep are over {MAX_KEPT_BYTES:,} bytes.")
+    if connect.UNAVAILABLE.encode() in encoded or connect.UNAVAILABLE_BYTES.encode() in encoded:
+        raise BadRecordError("unavailable_text", f"Debezium left out a field named by --keep. {UNAVAILABLE_ADVICE}")
+    if from_debezium_without_schema and any(map(connect.looks_encoded, kept.values())):
+        raise BadRecordError("binary_format", f"A field named by --keep is base64, with no schema. {DECIMAL_ADVICE}")

@@ -43,6 +43,7 @@ def configure() -> None:
     handler.addFilter(NoRepeats())
     logging.basicConfig(handlers=[handler], level=logging.CRITICAL + 1, force=True)
     logging.captureWarnings(True)
-    logging.getLogger("stream_app").setLevel(logging.INFO)
+    for package in "stream_app", "risktag_ui":
+        logging.getLogger(package).setLevel(logging.INFO)
     logging.getLogger("stream_app.worker.driver").disabled = True  # Faust logs here, and quotes what it processes.
     logging.getLogger("aiokafka").setLevel(logging.WARNING)

@@ -15,8 +15,7 @@ from risktag.messages import DeadReason
 from risktag.model import Model
 from stream_app.monitoring.drift import Drift
 from stream_app.monitoring.health import Health
-from stream_app.state.incident_state import corrected_path
-from stream_app.worker.changes import Changes
+from stream_app.worker.outcomes import Outcomes
 
 OUTCOMES = ("result", "delete", "correction", "withdrawal", "dead_letter")
 SCORES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
@@ -44,7 +43,7 @@ class BatchHistogram:
 
 
 class Metrics:
-    def __init__(self, health: Health) -> None:
+    def __init__(self, health: Health, input_topics: Iterable[str]) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -59,6 +58,7 @@ class Metrics:
         self._results = counter("results", "The model's results by top-level category.", "category", "name", "status")
         self._dead = counter("dead_letters", "Dead letters.", "reason")
         self._corrections = counter("corrections", "Corrections, by whether the taxonomy has the category.", "category")
+        self._lost = counter("records_lost", "Input records that expired before they were read.", "topic")
         self._scores = BatchHistogram("risktag_score", "The best path's top-level score.", SCORES, registry)
         self._latency = BatchHistogram(
             "risktag_end_to_end_seconds", "From a record's timestamp until its outcome is delivered.", SECONDS, registry
@@ -80,11 +80,15 @@ class Metrics:
 
         # A series that appears with its first event has no earlier sample, so `increase` would miss that event.
         self._progress.set_to_current_time()
-        for family, values in (self._records, OUTCOMES), (self._dead, get_args(DeadReason)):
+        label_values: dict[Counter, Iterable[str]] = {
+            self._records: OUTCOMES,
+            self._dead: get_args(DeadReason),
+            self._corrections: ("known", "missing"),
+            self._lost: input_topics,
+        }
+        for family, values in label_values.items():
             for value in values:
                 family.labels(value)
-        for value in "known", "missing":
-            self._corrections.labels(value)
 
     def use(self, model: Model) -> None:
         self._model.clear()
@@ -95,30 +99,40 @@ class Metrics:
         for category, status in product(tops, ("labelled", "partial")):
             self._results.labels(category.code, category.name, status)
 
-    def record(self, changes: Changes, model: Model, timestamps: Iterable[int], seconds: float) -> None:
-        results = [update.result for update in changes.updates if update.result]
-        corrections = [amendment.correction for amendment in changes.amendments if amendment.correction]
-        deletes, withdrawals = len(changes.updates) - len(results), len(changes.amendments) - len(corrections)
-        outcomes = len(results), deletes, len(corrections), withdrawals, len(changes.rejected)
-        for outcome, count in zip(OUTCOMES, outcomes, strict=True):
+    def record(self, outcomes: Outcomes, model: Model, timestamps: Iterable[int], seconds: float) -> None:
+        results = [update.result for update in outcomes.updates if update.result]
+        corrections = sum(update.correction is not None for update in outcomes.corrections)
+        counts = {
+            "result": len(results),
+            "delete": len(outcomes.updates) - len(results),
+            "correction": corrections,
+            "withdrawal": len(outcomes.corrections) - corrections,
+            "dead_letter": len(outcomes.rejected),
+        }
+        for outcome, count in counts.items():
             if count:
                 self._records.labels(outcome).inc(count)
-        for _, error in changes.rejected:
-            self._dead.labels(error.reason).inc()
-        for correction in corrections:
-            self._corrections.labels("known" if corrected_path(correction, model.taxonomy) else "missing").inc()
+        for rejection in outcomes.rejected:
+            self._dead.labels(rejection.error.reason).inc()
+            if rejection.error.reason == "unknown_category":
+                self._corrections.labels("missing").inc()
+        if corrections:
+            self._corrections.labels("known").inc(corrections)
 
         codes = [result["path"][0]["code"] if result["path"] else "" for result in results]
         for (code, status), count in Tally(zip(codes, [result["status"] for result in results], strict=True)).items():
             name = model.taxonomy[model.taxonomy.by_code[code]].name if code else ""
             self._results.labels(code, name, status).inc(count)
         self._scores.observe([best[0]["path"][0]["score"] for result in results if (best := result["candidates"])])
-        self._drift.add(codes, changes.words, changes.unknown_words)
+        self._drift.add(codes, outcomes.words, outcomes.unknown_words)
 
         now = time()
         self._latency.observe([max(0.0, now - timestamp / 1000) for timestamp in timestamps if timestamp > 0])
         self._batches.observe(seconds)
         self._progress.set(now)
+
+    def count_lost(self, topic: str, records: int) -> None:
+        self._lost.labels(topic).inc(records)
 
     def set_lag(self, lag: Mapping[TopicPartition, int]) -> None:
         self._lag.clear()  # Partitions move between workers.

@@ -7,26 +7,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-from aiokafka.errors import KafkaError
 from faust import StreamT
 
 from risktag.errors import RisktagError
 from risktag.fields import Fields
 from risktag.model import Model
 from stream_app.kafka.cluster import Cluster
-from stream_app.kafka.consumer import Batch
+from stream_app.kafka.consumer import Batch, Feed
 from stream_app.kafka.delivery import alarm_at, deliver
+from stream_app.kafka.groups import RefusalError
 from stream_app.monitoring.health import Health
 from stream_app.monitoring.metrics import Metrics
-from stream_app.state.reconciliation import State
-from stream_app.worker.changes import Changes
+from stream_app.monitoring.pages import add_pages, listen
+from stream_app.state.reconciliation import Reconciler
 from stream_app.worker.driver import App
-from stream_app.worker.output import Message, Output, dead_letter
-
-TICK_SECONDS = 0.2
-GIVE_UP_TIMEOUTS = 4
-LAG_SECONDS = 3
-KAFKA_ANSWER_SECONDS = 5
+from stream_app.worker.formats import Format
+from stream_app.worker.outcomes import Outcomes
+from stream_app.worker.output import MAX_DEAD_BYTES, TOO_LARGE_FOR_TOPIC, Message, Output, Rejection, dead_letter
+from stream_app.worker.placement import Placement
+from stream_app.worker.watchers import Watchers
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +35,7 @@ class Settings:
     model: Path
     cluster: Cluster
     fields: Fields
-    flat: bool
+    format: Format
     redis: str | None
     session_timeout: int
     host: str
@@ -49,18 +48,32 @@ def load_model(path: Path) -> Model:
     return model
 
 
-def needs_redis(topic: str) -> RisktagError:
-    return RisktagError(f'"{topic}" holds corrections, which a worker without state would overwrite. Add --redis.')
+def needs_redis(topic: str) -> RefusalError:
+    return RefusalError(f'"{topic}" holds corrections, which a worker without state would overwrite. Add --redis.')
 
 
 class Worker:
-    def __init__(self, settings: Settings, model: Model, state: State | None, health: Health, metrics: Metrics) -> None:
-        self._settings, self._state, self._health, self._metrics = settings, state, health, metrics
+    def __init__(self, settings: Settings, model: Model, reconciler: Reconciler | None, health: Health) -> None:
+        self._settings, self._reconciler, self._health = settings, reconciler, health
         self._topics = settings.cluster.topics
-        self._lag = 0
+        inputs = self._topics.incidents, self._topics.corrections
+        self._metrics = Metrics(health, inputs)
+        self._placement: Placement | None = None
         self._use(model)
-        self.app = App(settings.cluster, settings.session_timeout)
-        self.app.agent(self.app.batches(self._topics.incidents, self._topics.corrections), name="label")(self._label)
+
+        feed = Feed(settings.cluster, settings.session_timeout, reconciler is not None, self._metrics.count_lost)
+        self.app = App(settings.cluster, feed, listen(settings.host, settings.port))
+        self.app.agent(self.app.batches(*inputs), name="label")(self._label)
+        add_pages(self.app, health, self._metrics.registry)
+        Watchers(feed, reconciler, health, self._metrics, settings.session_timeout).add_to(self.app)
+
+    async def reload(self) -> None:
+        """The batch in flight finishes with the model that it started with."""
+        try:
+            self._use(await asyncio.to_thread(load_model, self._settings.model))
+        except (RisktagError, OSError) as error:
+            self._metrics.load_failures.inc()
+            log.error("Keeping model %s. %s", self._model.id, error)
 
     async def _label(self, batches: StreamT[Batch]) -> None:
         async for batch in batches:
@@ -73,64 +86,54 @@ class Worker:
 
     async def _process(self, batch: Batch) -> None:
         started, model, topics = monotonic(), self._model, self._topics
-        output = Output(model.taxonomy.depth if self._settings.flat else None)
-        changes = Changes()
-        changes.add_incidents(batch.of(topics.incidents), model, self._settings.fields, output)
-        changes.add_corrections(batch.of(topics.corrections))
-        dead = [dead_letter(record, error) for record, error in changes.rejected]
+        output = Output(self._settings.format, model.taxonomy.depth)
+        notes = self.app.feed.notes[topics.incidents]
+        outcomes = Outcomes()
+        outcomes.add_incidents(batch.of(topics.incidents), model, self._settings.fields, output, notes)
+        outcomes.add_corrections(batch.of(topics.corrections))
 
-        if self._state:
+        if self._reconciler:
+            notes.needs_redis = False
             # No deadline: even a worker that has been replaced must live to put its late messages right.
-            await self._state.settle([*changes.updates, *changes.amendments], model.taxonomy, output, self._publish)
-            await self._publish([], dead)
-        elif changes.amendments:
-            raise needs_redis(topics.corrections)
+            await self._reconciler.settle(outcomes, model.taxonomy, output, self._publish)
+            await self._publish_dead(outcomes.rejected)
         else:
+            self._check_stateless(outcomes)
             with alarm_at(batch.owned_until):  # With no state, a late message could never be put right.
-                await self._publish([update.message for update in changes.updates], dead)
+                for message in await self._publish([update.message for update in outcomes.updates]):
+                    update = next(update for update in outcomes.updates if update.message is message)
+                    outcomes.reject(update, TOO_LARGE_FOR_TOPIC)
+                await self._publish_dead(outcomes.rejected)
 
         timestamps = (record.timestamp for records in batch.records.values() for record in records)
-        self._metrics.record(changes, model, timestamps, monotonic() - started)
+        self._metrics.record(outcomes, model, timestamps, monotonic() - started)
         self._health.progress()
 
-    async def _publish(self, labelled: Sequence[Message], dead: Sequence[Message] = ()) -> None:
-        await deliver(self.app.kafka_producer, {self._topics.labelled: labelled, self._topics.dead: dead})
+    def _check_stateless(self, outcomes: Outcomes) -> None:
+        """Refuses a batch whose results could be wrong without Redis."""
+        if outcomes.corrections:
+            raise needs_redis(self._topics.corrections)
+        feed, topic = self.app.feed, self._topics.incidents
+        if self._placement is None or self._placement.notes is not feed.notes[topic]:
+            self._placement = Placement(feed.notes[topic])
+        self._placement.check(outcomes.updates, topic, feed.partition_count(topic))
 
-    async def reload(self) -> None:
-        """The batch in flight finishes with the model that it started with."""
-        try:
-            self._use(await asyncio.to_thread(load_model, self._settings.model))
-        except (RisktagError, OSError) as error:
-            self._metrics.load_failures.inc()
-            log.error("Keeping model %s. %s", self._model.id, error)
+    async def _publish(self, messages: Sequence[Message]) -> list[Message]:
+        """Returns those that are too large for the topic."""
+        return await deliver(self.app.kafka_producer, self._topics.labelled, messages)
 
-    async def watch_progress(self) -> None:
-        """The watchdog, since heartbeats go on while an agent hangs. Only Redis may be waited for without end."""
-        feed, health = self.app.feed, self._health
-        limit, stuck = GIVE_UP_TIMEOUTS * self._settings.session_timeout, 0.0
-        while stuck < limit:
-            health.report("group", None if feed.joined else "Joining the consumer group.", quietly=True)
-            if not (feed.in_flight or self._lag):
-                health.progress()
-            # Counted in ticks, so that time spent frozen is left out.
-            stuck = stuck + TICK_SECONDS if health.unready() and not health.has_problem("redis") else 0
-            await asyncio.sleep(TICK_SECONDS)
-        raise RisktagError(" ".join([f"Giving up after {limit} seconds.", *health.unready()]))
-
-    async def watch_lag(self) -> None:
-        while True:
-            await asyncio.sleep(LAG_SECONDS)
-            try:
-                async with asyncio.timeout(KAFKA_ANSWER_SECONDS):
-                    lag = await self.app.feed.lag()
-            except (TimeoutError, KafkaError):
-                self._health.report("kafka", "Kafka does not answer.")
-            else:
-                self._health.report("kafka", None)
-                self._metrics.set_lag(lag)
-                self._lag = sum(lag.values())
+    async def _publish_dead(self, rejected: Sequence[Rejection]) -> None:
+        """A letter is cut shorter until the topic takes it."""
+        max_bytes = MAX_DEAD_BYTES
+        while rejected:
+            letters = [dead_letter(rejection, self._settings.fields.id_field, max_bytes) for rejection in rejected]
+            too_large = await deliver(self.app.kafka_producer, self._topics.dead, letters)
+            rejected = [rejection for rejection, letter in zip(rejected, letters, strict=True) if letter in too_large]
+            max_bytes //= 2
 
     def _use(self, model: Model) -> None:
         self._model = model
         self._metrics.use(model)
+        if self._reconciler:
+            self._reconciler.taxonomy = model.taxonomy
         log.info("Using model %s.", model.id)

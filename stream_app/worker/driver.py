@@ -5,13 +5,16 @@ its commits on gaps in offsets, and reads uncommitted transactions. Here a Feed 
 """
 
 from collections.abc import Iterable, Mapping
+from socket import socket
 from typing import Any
 
 import faust
+from aiohttp.web import SockSite
 from aiokafka import AIOKafkaProducer
 from faust.app.base import BootStrategy
 from faust.transport.drivers import aiokafka as stock
 from faust.types import TP, ConsumerMessage, TopicT
+from faust.web.drivers import aiohttp as stock_web
 from mode import Service, ServiceT
 
 from stream_app.kafka.cluster import Cluster
@@ -27,8 +30,8 @@ PRODUCER_OPTIONS = {
 
 class Boot(BootStrategy):
     def server(self) -> Iterable[ServiceT]:
-        """No web server, leader topic, reply topic or tables."""
-        return [self.app.producer, self.app.consumer, self.app.agents, self.app.topics]
+        """No leader topic, reply topic or tables."""
+        return [self.app.web, self.app.producer, self.app.consumer, self.app.agents, self.app.topics]
 
 
 class Unparsed(faust.Schema[None, Batch]):
@@ -37,14 +40,26 @@ class Unparsed(faust.Schema[None, Batch]):
         return message.value
 
 
+class Web(stock_web.Web):
+    """Serves on a socket that is already bound, since Faust takes no port 0 and hides why a port is refused."""
+
+    app: "App"
+
+    def _enabled_blueprints(self) -> list[Any]:
+        return []  # None of Faust's own pages.
+
+    def _create_site(self) -> SockSite:
+        return SockSite(self._runner, self.app.listener)
+
+
 class App(faust.App):
     BootStrategy = Boot
 
-    def __init__(self, cluster: Cluster, session_timeout: int) -> None:
+    def __init__(self, cluster: Cluster, feed: Feed, listener: socket) -> None:
         # With the real environment, variables such as BROKER_URL would override these settings.
-        super().__init__("risktag", env={}, web_enabled=False)
-        self.cluster = cluster
-        self.feed = Feed(cluster, session_timeout)
+        # The web server has its own thread, so that the probes answer while the agent is busy or hangs.
+        super().__init__("risktag", env={}, web_in_thread=True)
+        self.cluster, self.feed, self.listener = cluster, feed, listener
 
     def batches(self, *topics: str) -> TopicT:
         return self.topic(*topics, schema=Unparsed(), acks=False)
@@ -56,6 +71,9 @@ class App(faust.App):
 
     async def on_first_start(self) -> None:
         self.tables._tables_registered.set()  # type: ignore[attr-defined]  # In place of making a data folder.
+
+    def _new_web(self) -> Web:
+        return Web(self)
 
     def _new_transport(self) -> stock.Transport:
         return Transport(self.conf.broker, self)

@@ -7,6 +7,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
 from aiokafka.errors import KafkaError
@@ -20,15 +21,16 @@ from stream_app.kafka.admin import (
     require_kept_for_ever,
     require_topics,
 )
+from stream_app.kafka.groups import RefusalError
 from stream_app.monitoring import logs
-from stream_app.monitoring.health import Health, listen
-from stream_app.monitoring.metrics import Metrics
-from stream_app.state.reconciliation import State
+from stream_app.monitoring.health import Health
+from stream_app.state.reconciliation import Reconciler
 from stream_app.state.store import Store
 from stream_app.worker.agent import Settings, Worker, load_model, needs_redis
 
 DRAIN_SECONDS = 15  # Well inside the 30 that Kubernetes allows by default.
-OBJECTS_BETWEEN_COLLECTIONS = 20_000  # More than a batch makes, and those are freed without one.
+LEAVE_SECONDS = 5
+OBJECTS_BETWEEN_COLLECTIONS = 20_000  # More than a batch makes. Those are freed without the garbage collector.
 
 log = logging.getLogger(__name__)
 
@@ -56,10 +58,8 @@ async def _serve(settings: Settings) -> None:
 
     health = Health(settings.session_timeout)
     health.report("group", "Starting.", quietly=True)
-    metrics = Metrics(health)
-    state = _check_cluster(settings, health)
-    worker = Worker(settings, load_model(settings.model), state, health, metrics)
-    listen(settings.host, settings.port, health, metrics.registry)
+    reconciler = _check_cluster(settings, health)
+    worker = Worker(settings, load_model(settings.model), reconciler, health)
     gc.freeze()  # Or full collections would walk all the libraries' objects, in the middle of a batch.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
@@ -79,16 +79,20 @@ async def _serve(settings: Settings) -> None:
         loop.call_soon_threadsafe(stop.set)
 
     app = worker.app
+    app.task(reload_on_request)
     await app.start()
-    _on_termination(request_stop)
-    duties = [worker.watch_progress(), worker.watch_lag(), reload_on_request(), *([state.watch()] if state else [])]
-    tasks = [*map(asyncio.create_task, duties), asyncio.create_task(app.wait(drain_on_request()))]
-    await next(asyncio.as_completed(tasks))  # The duties end only by failing.
+    if not app.crash_reason:
+        log.info("Serving /metrics, /healthz and /readyz on %s:%d.", settings.host, app.listener.getsockname()[1])
+        _on_termination(request_stop)
+        await app.wait(drain_on_request())  # It also returns when the agent, a timer or a task fails.
+    if isinstance(app.crash_reason, RefusalError):
+        with suppress(TimeoutError, KafkaError):  # Or the group would wait a session timeout for this worker.
+            await asyncio.wait_for(app.feed.leave(), LEAVE_SECONDS)
     if app.crash_reason:
         raise app.crash_reason
 
 
-def _check_cluster(settings: Settings, health: Health) -> State | None:
+def _check_cluster(settings: Settings, health: Health) -> Reconciler | None:
     cluster = settings.cluster
     store = Store(settings.redis, cluster.topics.labelled) if settings.redis else None
     with connect(cluster, api_version=(2, 3)) as admin:  # The newest that the demo's broker speaks.
@@ -99,7 +103,7 @@ def _check_cluster(settings: Settings, health: Health) -> State | None:
             return None
         require_kept_for_ever(admin, cluster.topics.labelled, cluster.topics.corrections)
         # Since the group's last worker stopped, others may have run with no Redis or with another one.
-        return State(store, cluster, health, distrust=group_is_empty(admin, cluster.group))
+        return Reconciler(store, cluster, health, distrust=group_is_empty(admin, cluster.group))
 
 
 def _on_termination(action: Callable[[], None]) -> None:

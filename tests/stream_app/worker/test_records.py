@@ -19,7 +19,8 @@ def encode(value):
 
 
 def read(key, value, **fields):
-    return read_incident(encode(key), encode(value), Fields(**fields))
+    found = read_incident(encode(key), encode(value), Fields(**fields))
+    return Tombstone(found.id) if isinstance(found, Tombstone) else found
 
 
 @pytest.mark.parametrize(

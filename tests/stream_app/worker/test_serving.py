@@ -16,7 +16,7 @@ from risktag import Model, Result
 from risktag.backfill import backfill
 from risktag.fields import Fields
 from risktag.messages import text_hash
-from tests.services.process import is_listening, wait_for
+from tests.services.process import wait_for
 from tests.services.rig import patched
 
 TEXT = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."
@@ -52,8 +52,8 @@ def test_results_equal_classify_and_metrics_agree(rig, model, sample_texts, tmp_
     assert worker.metric("risktag_model_info", model=model.id) == 1
     assert worker.metric("risktag_drift_mix_distance_ratio") < 0.01  # This is the corpus that it was built on.
 
-    # Faust's own web server, leader topic, data folder and debugger are off.
-    assert "on 127.0.0.1:" in worker.log and not is_listening(6066)
+    # Faust's own pages, leader topic, data folder and debugger are off.
+    assert "on 127.0.0.1:" in worker.log and worker.get("/")[0] == worker.get("/router/")[0] == 404
     assert not [topic for topic in rig.producer.list_topics().topics if "leader" in topic]
     assert not list(home.iterdir())
     assert all(json.loads(line).keys() >= {"time", "level", "message"} for line in worker.log.splitlines())

@@ -1,43 +1,53 @@
-"""Races between workers, staged step by step on a real Redis."""
+"""An incident's state: races between workers on a real Redis, the order of records, and stored formats."""
 
 import asyncio
 import json
 import random
-from collections import Counter
-from types import SimpleNamespace
+from collections import Counter, defaultdict
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from risktag import Result
 from risktag.fields import Fields
+from risktag.taxonomy import Category, Taxonomy
 from stream_app.kafka.cluster import Cluster
+from stream_app.kafka.notes import Notes
+from stream_app.kafka.positions import Position, is_stale, origin_header
+from stream_app.kafka.records import Record
 from stream_app.monitoring.health import Health
-from stream_app.state.incident_state import Entry, is_stale
-from stream_app.state.reconciliation import State
+from stream_app.state.incident_state import IncidentState
+from stream_app.state.reconciliation import Reconciler
 from stream_app.state.store import Store
-from stream_app.worker.changes import Changes
+from stream_app.worker.outcomes import Outcomes
 from stream_app.worker.output import Output
+from tests.test_stored import FORMAT_1, lines
 
 TEXTS = ["A server failure took online banking down.", "Criminals used cloned cards.", "A flood closed the branch."]
 
 
-def record(key, value, offset):
+def record(key, value, offset, partition=0, timestamp=None, headers=()):
     value = value and json.dumps(value).encode()
-    return SimpleNamespace(
-        topic="t", partition=0, offset=offset, timestamp=offset, key=key.encode(), value=value, headers=()
-    )
+    return Record("t", partition, offset, timestamp or offset, False, key.encode(), value, headers, topic_id="a")
 
 
-def update(model, key, text, offset):
-    changes = Changes()
-    changes.add_incidents([record(key, text and {"text": text}, offset)], model, Fields(), Output())
-    return changes.updates[0]
+def update(model, key, text, offset, **place):
+    outcomes = Outcomes()
+    records = [record(key, text and {"text": text}, offset, **place)]
+    outcomes.add_incidents(records, model, Fields(), Output(), Notes(topic_id="a"))
+    return outcomes.updates[0]
 
 
-def amendment(key, category, offset):
-    changes = Changes()
-    correction = {"id": key, "category": category, "who": "analyst", "when": "2026-01-05T09:00:00Z"}
-    changes.add_corrections([record(key, category and correction, offset)])
-    return changes.amendments[0]
+def correction(key, category, offset, **place):
+    outcomes = Outcomes()
+    value = {"id": key, "category": category, "who": "analyst", "when": "2026-01-05T09:00:00Z"}
+    outcomes.add_corrections([record(key, category and value, offset, **place)])
+    return outcomes.corrections[0]
+
+
+def published(message):
+    return Record("t", 0, 0, 0, False, message.key, message.value, message.headers)
 
 
 def test_the_last_message_is_right_however_three_workers_interleave(model, redis):
@@ -48,28 +58,26 @@ def test_the_last_message_is_right_however_three_workers_interleave(model, redis
         await asyncio.sleep(choose.random() / 300)
         log.extend(messages)
         await asyncio.sleep(choose.random() / 300)
+        return []
 
     async def race(states, key):
         texts = [choose.choice([*TEXTS, None]) for _ in range(2)]
         categories = [choose.choice(["ET1", "ET3", None]) for _ in range(2)]
         updates = [update(model, key, text, offset) for offset, text in enumerate(texts)]
-        amendments = [amendment(key, category, offset) for offset, category in enumerate(categories)]
+        corrections = [correction(key, category, offset) for offset, category in enumerate(categories)]
 
         async def work(state, changes):
             for change in changes:
-                await state.settle([change], model.taxonomy, Output(), publish)
+                await state.settle(Outcomes([change]), model.taxonomy, Output(), publish)
 
-        await asyncio.gather(*map(work, states, (updates, amendments, updates[:1])))
+        await asyncio.gather(*map(work, states, (updates, corrections, updates[:1])))
         return updates[-1].result, categories[-1]
 
     async def races():
         store = Store(redis.url, "t")
-        await store.finish_epoch(await store.begin_epoch())
-        states = [State(store, Cluster(), Health(60), distrust=False) for _ in range(3)]
-        watchers = [asyncio.create_task(state.watch()) for state in states]
-        outcomes = {str(key): await race(states, str(key)) for key in range(100)}
-        assert not any(watcher.done() for watcher in watchers)
-        return outcomes
+        await store.finish_generation(await store.begin_generation())
+        states = [Reconciler(store, Cluster(), Health(60), distrust=False) for _ in range(3)]
+        return {str(key): await race(states, str(key)) for key in range(100)}
 
     expected, counts = asyncio.run(races()), Counter()
     last = {message.key.decode(): message.value and json.loads(message.value) for message in log}
@@ -86,25 +94,119 @@ def test_the_last_message_is_right_however_three_workers_interleave(model, redis
 @pytest.mark.parametrize("newer_text", [TEXTS[1], None])
 def test_a_rebuild_ignores_a_stale_message_that_landed_last(model, newer_text):
     older, newer = (
-        Entry().apply(update(model, "1", text, offset), model.taxonomy, Output())
+        IncidentState().apply(update(model, "1", text, offset), model.taxonomy, Output())
         for offset, text in enumerate([TEXTS[0], newer_text])
     )
-    entry = Entry()
-    entry.restore(newer)
-    entry.restore(older)
-    assert entry.result == newer.value
+    state = IncidentState()
+    state.restore_result(published(newer))
+    state.restore_result(published(older))
+    assert state.result == newer.value
 
 
 @pytest.mark.parametrize(
     ("position", "stale"),
     [
-        ([0, 9, 100], True),
-        ([0, 10, 100], False),  # The same record, to be labelled by a new model.
-        ([0, 11, 50], False),  # Another producer's clock.
-        ([0, 0, 200], False),  # The topic was made anew.
-        ([1, 99, 50], True),
-        ([1, 0, 200], False),
+        (Position(0, 9, 200, "a"), True),  # Only the offset counts.
+        (Position(0, 10, 100, "a"), False),  # The same record, to be labelled by a new model.
+        (Position(0, 11, 50, "a", True), False),
+        (Position(0, 0, 50, "b"), False),  # The topic was created again.
+        (Position(1, 99, 50, "a", True), True),
+        (Position(1, 0, 200, "a", True), False),
+        (Position(1, 99, 50, "a"), False),  # A producer's clock drops nothing,
+        (Position(2, 4, 200, "a"), True),  # but this record has been replaced.
+        (Position(2, 5, 50, "a"), False),
+        (Position(0, 9, 100), True),  # A broker with no topic ids.
+        (Position(0, 0, 200), False),
     ],
 )
-def test_offsets_order_a_partition_and_time_orders_the_rest(position, stale):
-    assert is_stale(position, known=[0, 10, 100]) == stale
+def test_offsets_order_a_partition_and_the_brokers_clock_orders_the_rest(position, stale):
+    assert is_stale(position, known=Position(0, 10, 100, "a", True, [(2, 4)])) == stale
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 9)), min_size=1, max_size=12))
+def test_whatever_producers_clocks_say_new_records_count_and_old_ones_do_not(places):
+    known, positions = None, [Position(p, offset, time, "a") for offset, (p, time) in enumerate(places)]
+    for position in positions:
+        assert not is_stale(position, known)
+        known = Position.load(position.after(known).dump())
+    assert [is_stale(position, known) for position in positions] == [True] * (len(positions) - 1) + [False]
+
+
+@pytest.mark.parametrize("letter_time", [None, 500])
+def test_a_replay_keeps_its_old_place(model, letter_time):
+    """A letter from format 1 has no origin, and may have been written after the delete was."""
+    headers = {"risktag.partition": b"0", "risktag.offset": b"1"}
+    if letter_time is None:
+        headers["risktag.origin"] = Position(0, 1, 1, "a").dump()
+    replay = update(model, "1", TEXTS[0], 9, headers=[origin_header(headers, letter_time)])
+    for offset, expected in (2, False), (0, True):
+        state = IncidentState()
+        state.apply(update(model, "1", None, offset), model.taxonomy, Output())
+        assert bool(state.apply(replay, model.taxonomy, Output()).value) == expected
+
+
+def test_a_withdrawal_in_another_partition_holds_after_its_tombstone_has_expired(model):
+    state, made = IncidentState(), correction("1", "ET5", 0, timestamp=900)
+    for change in update(model, "1", TEXTS[0], 0), made, correction("1", None, 0, partition=1, timestamp=100):
+        last = state.apply(change, model.taxonomy, Output())
+    rebuilt = IncidentState()
+    rebuilt.restore_result(published(last))
+    rebuilt.restore_correction(made, model.taxonomy, IncidentState())
+    assert b"corrected" not in rebuilt.apply(update(model, "1", TEXTS[1], 1), model.taxonomy, Output()).value
+
+
+def test_none_is_no_incident_unless_the_taxonomy_has_that_category(model):
+    own = Taxonomy([Category(("None",), "N")])
+    for arrival, later, codes in (model.taxonomy, own, []), (own, own, ["N"]):
+        state = IncidentState()
+        state.apply(correction("1", "none", 0), arrival, Output())
+        result = Result.model_validate_json(state.apply(update(model, "1", TEXTS[0], 0), later, Output()).value)
+        assert (result.status, [step.code for step in result.path]) == ("corrected", codes)
+        assert not result.correction.category_missing
+
+
+REUSED = Taxonomy([Category(("Weather damage",), "F1"), Category(("fraud", "Embezzlement"), "X")])
+
+
+def stored_records(name):
+    return [
+        Record(
+            "t", 0, offset, line["timestamp"], False, line["key"].encode(), line["value"] and line["value"].encode(),
+            [(name, value.encode()) for name, value in line["headers"].items()],
+        )
+        for offset, line in enumerate(lines(FORMAT_1 / name))
+    ]  # fmt: skip
+
+
+def rebuilt_from(name):
+    states, outcomes = defaultdict(IncidentState), Outcomes()
+    for message in stored_records(name):
+        states[message.key.decode()].restore_result(message)
+    outcomes.add_corrections(stored_records("corrections.jsonl"))
+    for each in outcomes.corrections:
+        states[each.id].restore_correction(each, REUSED, IncidentState())
+    return states
+
+
+def loaded_from(name):
+    stored = {key.rpartition(":")[2]: value for key, value in json.loads((FORMAT_1 / name).read_text()).items()}
+    results = {id: result.encode() for id, result in stored["results"].items()}
+    return {id: IncidentState.load(summary, results.get(id)) for id, summary in stored["entries"].items()}
+
+
+@pytest.mark.parametrize(
+    ("read", "name"),
+    [(rebuilt_from, "labelled-nested.jsonl"), (rebuilt_from, "labelled-flat.jsonl"), (loaded_from, "redis.json")],
+)
+def test_format_1_keeps_its_meaning_under_a_taxonomy_that_reuses_a_code(model, read, name):
+    states = read(name)
+
+    def after_update(id, offset=100):
+        value = states[id].apply(update(model, id, TEXTS[0], offset), REUSED, Output()).value
+        return value and Result.model_validate_json(value)
+
+    assert after_update("4", offset=4) is None  # It was deleted at offset 5.
+    assert after_update("0").path == [] and after_update("0").correction.category_missing  # F1 was Card fraud.
+    assert after_update("1").path[-1].code == "X" and after_update("1").correction.why == "Reviewed"
+    assert after_update("3").correction is None  # It was withdrawn.

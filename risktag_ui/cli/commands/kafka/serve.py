@@ -1,6 +1,5 @@
 """`risktag serve`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,11 +7,7 @@ from typer import Context, Option
 
 from risktag_ui.cli.kafka_command import cluster_of
 from risktag_ui.cli.options import IdField, Keep, TextFields, to_fields
-
-
-class Format(StrEnum):
-    NESTED = "nested"
-    FLAT = "flat"
+from stream_app.worker.formats import Format
 
 
 def serve(
@@ -22,7 +17,9 @@ def serve(
     id_field: IdField = None,
     text_field: TextFields = None,
     keep: Keep = None,
-    output_format: Annotated[Format, Option(help="Flat is for sinks that need plain columns.")] = Format.NESTED,
+    output_format: Annotated[
+        Format, Option(help="Flat has plain columns, and connect adds their schema.")
+    ] = Format.NESTED,
     host: Annotated[str, Option(metavar="ADDRESS", help="Where /metrics, /healthz and /readyz listen.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, metavar="NUMBER", help="Their port; 0 picks a free one.")] = 9464,
     session_timeout: Annotated[
@@ -35,4 +32,4 @@ def serve(
 
     cluster = cluster_of(context)
     fields = to_fields(id_field, text_field, keep)
-    run(Settings(model, cluster, fields, output_format == Format.FLAT, redis, session_timeout, host, port))
+    run(Settings(model, cluster, fields, output_format, redis, session_timeout, host, port))
