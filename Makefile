@@ -17,7 +17,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 
 services: .venv/.installed
-	$(BIN)/python -m tests.services
+	$(BIN)/python -m deploy.local
 
 faults: .venv/.installed
 	$(BIN)/python -m tests.faults

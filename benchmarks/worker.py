@@ -18,9 +18,9 @@ from threading import Thread
 from confluent_kafka import TopicPartition
 
 from benchmarks import workload
-from tests.services.process import Process, wait_for
+from deploy.local.process import Process, wait_for
+from deploy.local.servers import Kafka, Redis
 from tests.services.rig import Rig
-from tests.services.servers import Kafka, Redis
 
 PEERS = Path(__file__).with_name("worker_peers")
 RECORDS = {40: 12_000, 2_150: 1_600, 14_000: 240}  # In one round, by words.

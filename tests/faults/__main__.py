@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from deploy.local.servers import Kafka, Redis
 from model_builder.build import build
 from risktag.files import SAMPLE, read_incidents, read_taxonomy
 from risktag.taxonomy import Taxonomy
 from tests.faults.run import FaultRun
 from tests.services.rig import RISKTAG, Rig
-from tests.services.servers import Kafka, Redis
 
 parser = argparse.ArgumentParser("python -m tests.faults", description=__doc__)
 parser.add_argument("--records", type=int, default=200_000)

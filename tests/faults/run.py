@@ -6,11 +6,11 @@ import time
 
 from redis import Redis as RedisClient
 
+from deploy.local.process import wait_for
 from risktag import Model
 from risktag.files import SAMPLE, read_incidents
 from tests.faults.audit import audit
 from tests.faults.plan import make_plan
-from tests.services.process import wait_for
 from tests.services.rig import RISKTAG
 
 SESSION_SECONDS = 4  # How long the group waits for a worker that was killed.

@@ -1,1 +1,1 @@
-"""Real servers on loopback, for the tests, the benchmarks and `make services`."""
+"""What the tests and benchmarks run against, on loopback. Plain Kafka and Redis are in deploy/local."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
-from tests.services.process import CACHE, MissingProgramError, Process, free_port
+from deploy.local.process import CACHE, MissingProgramError, Process, free_port
 
 PROGRAM = CACHE / "llama.cpp" / "bin" / "llama-server"
 WEIGHTS = CACHE / "SmolLM2-135M-Instruct.Q4_1.gguf"

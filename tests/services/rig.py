@@ -14,9 +14,9 @@ from urllib.request import urlopen
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
 
+from deploy.local.process import Process, wait_for
 from stream_app.kafka.admin import connect, create_topics
 from stream_app.kafka.cluster import Cluster
-from tests.services.process import Process, wait_for
 
 RISKTAG = [sys.executable, "-m", "risktag_ui"]
 

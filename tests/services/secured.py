@@ -2,8 +2,8 @@
 
 import subprocess
 
-from tests.services.process import free_port, require
-from tests.services.servers import Kafka
+from deploy.local.process import free_port, require
+from deploy.local.servers import Kafka
 
 USER, PASSWORD = "worker", "test-password-not-a-secret"
 

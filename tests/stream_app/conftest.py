@@ -1,10 +1,10 @@
 import pytest
 from redis import Redis as RedisClient
 
-from tests.services.process import MissingProgramError
+from deploy.local.process import MissingProgramError
+from deploy.local.servers import Redis
 from tests.services.rig import Rig
 from tests.services.secured import SecuredKafka
-from tests.services.servers import Redis
 
 
 @pytest.hookimpl(wrapper=True)

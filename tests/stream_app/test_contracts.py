@@ -8,8 +8,8 @@ from pathlib import Path
 
 from jsonschema import validate
 
+from deploy.local.process import CACHE, Process, require
 from schemas.generate import FOLDER, contracts
-from tests.services.process import CACHE, Process, require
 
 PARSER = "@asyncapi/parser@3.6.3"
 TESTS = Path(__file__).parents[1]

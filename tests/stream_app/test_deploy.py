@@ -16,9 +16,9 @@ import yaml
 from typer.main import get_command
 
 from deploy.grafana.generate import FILE, dashboard_json
+from deploy.local.process import Process, free_port, require
 from risktag_ui.cli.app import app
 from stream_app.kafka.cluster import PASSWORD_VARIABLE
-from tests.services.process import Process, free_port, require
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"

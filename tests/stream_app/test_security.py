@@ -8,9 +8,9 @@ import pytest
 from confluent_kafka.admin import AclBinding, AdminClient
 from kafka.errors import KafkaTimeoutError
 
+from deploy.local.process import free_port
 from stream_app.kafka.admin import explain
 from stream_app.kafka.cluster import Cluster
-from tests.services.process import free_port
 from tests.services.secured import PASSWORD, USER
 
 SIGNED_IN = os.environ | {"RISKTAG_SASL_PASSWORD": PASSWORD}

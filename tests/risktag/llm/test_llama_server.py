@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from deploy.local.process import MissingProgramError
 from risktag.llm import labelling
 from risktag.llm.client import Client
 from risktag.llm.endpoint import Endpoint
@@ -11,7 +12,6 @@ from risktag.llm.errors import EndpointError
 from risktag.llm.examples import ask_for_examples, plan_orders
 from risktag.llm.labelling import Labeller
 from tests.services.llama import LlamaServer
-from tests.services.process import MissingProgramError
 
 KEY = "for-tests"
 TEXT = "The website was down for an hour."

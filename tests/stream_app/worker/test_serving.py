@@ -12,11 +12,11 @@ from contextlib import closing
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
+from deploy.local.process import wait_for
 from risktag import Model, Result
 from risktag.backfill import backfill
 from risktag.fields import Fields
 from risktag.messages import text_hash
-from tests.services.process import wait_for
 from tests.services.rig import patched
 
 TEXT = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."

@@ -7,13 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.services.process import MissingProgramError, is_listening
-from tests.services.servers import Kafka, Redis
+from deploy.local.process import MissingProgramError, is_listening
+from deploy.local.servers import Kafka, Redis
 
-KAFKA_PORT, REDIS_PORT = 9092, 6379
+KAFKA_PORT = 9092
+REDIS_PORT = 6379
 
 
-def main():
+def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if taken := [port for port in (KAFKA_PORT, REDIS_PORT) if is_listening(port)]:
         sys.exit(f"Port {taken[0]} is in use. Stop what listens there, or use that server.")
@@ -24,9 +25,9 @@ def main():
         Kafka(Path(folder), KAFKA_PORT) as kafka,
     ):
         print(f"Kafka is on {kafka.address} and Redis on {redis.url}. Ctrl-C stops both and deletes their data.")
-        while not (ended := [server for server in (kafka, redis) if server.process.poll() is not None]):
+        while not (ended := [server for server in (kafka, redis) if server.exit_code is not None]):
             time.sleep(1)
-        sys.exit(ended[0].log)
+        sys.exit(ended[0].log_tail)
 
 
 try:
