@@ -1,6 +1,7 @@
 """Writes dashboard.json: `make generate`. Every query adds up the workers of one job."""
 
 from pathlib import Path
+from string import ascii_uppercase
 
 from grafana_foundation_sdk.builders import common, dashboard, prometheus, stat, timeseries
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
@@ -34,8 +35,8 @@ def weighted_drift(name):
 
 
 def panel(builder, title, unit, queries, instant=False):
-    for letter, (legend, query) in zip("ABCD", queries.items(), strict=False):
-        target = prometheus.Dataquery().ref_id(letter).expr(query).legend_format(legend)
+    for index, (legend, query) in enumerate(queries.items()):
+        target = prometheus.Dataquery().ref_id(ascii_uppercase[index]).expr(query).legend_format(legend)
         builder.with_target(target.instant() if instant else target.range())
     return builder.title(title).unit(unit).datasource(SOURCE)
 
@@ -59,6 +60,7 @@ def bars(title, queries, span=8):
 
 
 LAG = f"max by (topic, partition) ({series('consumer_lag_records')})"  # In a rebalance, two workers may report one.
+LOST = series("records_lost_total")
 RESULTS = events("results_total")
 ROWS = {
     "Service health": [
@@ -72,6 +74,8 @@ ROWS = {
         lines("End-to-end latency", "s", quantiles("end_to_end_seconds", (0.5, 0.99))),
         lines("Time for a batch", "s", quantiles("batch_seconds", (0.5, 0.99))),
         lines("Memory", "bytes", {"{{instance}}": 'process_resident_memory_bytes{job="$job"}'}),
+        # The counter itself: it often rises before a worker's first scrape, which `increase` would miss.
+        lines("Records lost to retention", "short", {"{{topic}}": f"sum by (topic) ({LOST})"}, span=24),
     ],
     "Risk view": [
         bars("Category mix", {"{{name}}": count("results_total", 'category!=""', by="name")}, span=16),

@@ -40,6 +40,65 @@ tests:
       - {expr: *firing, eval_time: 20m, exp_samples: &down [{labels: '{alertname="RisktagDown"}', value: 1}]}
       - {expr: *firing, eval_time: 60m, exp_samples: *down} # By now neither can be scraped.
 
+  - name: a job that vanishes is down, though another is up
+    interval: 1m
+    input_series:
+      - *ready
+      - {series: 'risktag_ready{job="other"}', values: 1x10 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m, exp_samples: []}
+      - expr: &down_jobs count by (job) (ALERTS{alertname="RisktagDown", alertstate="firing"})
+        eval_time: 100m
+        exp_samples: [{labels: '{job="other"}', value: 1}]
+
+  - name: a job that never came up is down, though another is up
+    interval: 1m
+    input_series:
+      - *ready
+      - {series: 'up{job="risktag-eu"}', values: 0x30}
+      - {series: 'up{job="node"}', values: 0x30}
+    promql_expr_test:
+      - {expr: *down_jobs, eval_time: 10m, exp_samples: [{labels: '{job="risktag-eu"}', value: 1}]}
+
+  - name: no worker at all is down
+    promql_expr_test:
+      - {expr: *firing, eval_time: 10m, exp_samples: *down}
+
+  - name: a crash loop is down, whether or not a scrape finds the worker gone
+    interval: 1m
+    input_series:
+      - {series: 'risktag_ready{job="gaps"}', values: 1 stale _ 1 stale _ 1 stale _ 1 stale _ 1 stale _ 1 stale _ 1}
+      - {series: 'risktag_ready{job="quick", instance="a"}', values: 1x20}
+      - {series: 'process_start_time_seconds{job="quick", instance="a"}', values: 0+60x20}
+    promql_expr_test:
+      - expr: *down_jobs
+        eval_time: 18m
+        exp_samples: [{labels: '{job="gaps"}', value: 1}, {labels: '{job="quick"}', value: 1}]
+
+  - name: a restart, a looping worker beside a sound one, and a loop of another program are not
+    interval: 1m
+    input_series:
+      - {series: 'risktag_ready{job="restarted"}', values: 1x9 stale _ 0 0 1x20}
+      - {series: 'process_start_time_seconds{job="restarted"}', values: 0x9 stale _ 700x22}
+      - {series: 'risktag_ready{job="r", instance="a"}', values: 1x30}
+      - {series: 'process_start_time_seconds{job="r", instance="a"}', values: 0x30}
+      - {series: 'risktag_ready{job="r", instance="b"}', values: 0x30}
+      - {series: 'process_start_time_seconds{job="r", instance="b"}', values: 0+60x30}
+      - {series: 'process_start_time_seconds{job="node"}', values: 0+60x30}
+    promql_expr_test:
+      - {expr: 'max_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+
+  - name: lost records, found while running or before the first scrape, fire for an hour
+    interval: 1m
+    input_series:
+      - *ready
+      - {series: 'risktag_records_lost_total{job="running"}', values: 0x10 3x110}
+      - {series: 'risktag_records_lost_total{job="starting"}', values: _x10 50x110}
+      - {series: 'risktag_records_lost_total{job="r"}', values: 0x120}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 20m, exp_samples: [{labels: '{alertname="RisktagRecordsLost"}', value: 2}]}
+      - {expr: *firing, eval_time: 100m, exp_samples: []}
+
   - name: a stall fires even though restarts keep clearing it, and one short stall does not
     interval: 1m
     input_series:

@@ -4,7 +4,20 @@ groups:
   - name: risktag
     rules:
       - alert: RisktagDown
-        expr: max by (job) (risktag_ready) == 0 or absent(risktag_ready)
+        # Each part is one way to be down. The last two see a crash loop, whose ready moments reset the others.
+        expr: |
+          # A job that had workers in the last week has no ready one, or none at all.
+          (max by (job) (last_over_time(risktag_ready[1w])) unless max by (job) (risktag_ready) == 1)
+          # No worker has ever answered: of a job named for risktag, or of any job.
+          or max by (job) (up{job=~".*risktag.*", job!~".*web.*"}) == 0
+          or (absent(risktag_ready) unless on () last_over_time(risktag_ready[1w]))
+          # Every worker keeps restarting.
+          or min by (job) (changes(process_start_time_seconds[15m]) and last_over_time(risktag_ready[15m])) >= 3
+          # The job keeps losing its last ready worker, and has none for over a quarter of the time.
+          or (
+            resets((max by (job) (risktag_ready) or 0 * max by (job) (last_over_time(risktag_ready[20m])))[20m:15s]) >= 3
+            and count_over_time((max by (job) (risktag_ready) == 1)[20m:15s]) < 60
+          )
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -19,6 +32,16 @@ groups:
         annotations:
           summary: A worker has records waiting and makes no progress.
           runbook: docs/runbook.md#risktagstalled
+
+      - alert: RisktagRecordsLost
+        # A worker usually finds the loss as it starts, so a new series counts as well as a rise.
+        expr: |
+          sum by (job) (increase(risktag_records_lost_total[1h])) > 0
+          or sum by (job) (risktag_records_lost_total unless last_over_time(risktag_records_lost_total[1d] offset 1h)) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Kafka deleted records before any worker had read them.
+          runbook: docs/runbook.md#risktagrecordslost
 
       - alert: RisktagLag
         expr: sum by (job) (max by (job, topic, partition) (risktag_consumer_lag_records)) > 1000
