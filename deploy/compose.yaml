@@ -1,10 +1,22 @@
-# One machine, for a trial. See docs/deployment.md for the three variables that it needs.
+# One machine, for a trial. See docs/deployment.md for the variables that it needs.
 x-risktag: &risktag
   image: risktag
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+
+x-serving: &serving
+  <<: *risktag
+  # Docker takes any signal, even SIGHUP, for a stop by hand. With these two, it still restarts the container afterwards.
+  restart: always
+  stop_signal: SIGTERM
+  stop_grace_period: 30s
+  volumes: ["${MODELS:?name the folder that holds a model called current}:/models:ro"]
+  environment:
+    RISKTAG_MODEL: /models/current
+    RISKTAG_BROKER: kafka:19092
+    RISKTAG_REDIS: "redis://:${REDIS_PASSWORD:?choose a password for Redis}@redis:6379"
 
 services:
   kafka:
@@ -47,20 +59,39 @@ services:
       kafka: {condition: service_healthy}
 
   worker:
-    <<: *risktag
-    restart: unless-stopped
-    stop_grace_period: 30s
-    volumes: ["${MODELS:?name the folder that holds a model called current}:/models:ro"]
-    environment:
-      RISKTAG_MODEL: /models/current
-      RISKTAG_BROKER: kafka:19092
-      RISKTAG_REDIS: "redis://:${REDIS_PASSWORD:?choose a password for Redis}@redis:6379"
+    <<: *serving
     healthcheck:
       test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:9464/healthz')"]
       start_period: 2m
     depends_on:
       topics: {condition: service_completed_successfully}
       redis: {condition: service_started}
+
+  web:
+    <<: *serving
+    profiles: [web]
+    network_mode: service:sign-in # So only the proxy reaches it from 127.0.0.1.
+    command:
+      [web, /models/current, --host=0.0.0.0, --port=8000, --allow-host=sign-in,
+       --user-header=X-Forwarded-User, --trusted-proxy=127.0.0.1]
+    healthcheck:
+      test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8000/healthz')"]
+      start_period: 2m
+    depends_on:
+      topics: {condition: service_completed_successfully}
+      redis: {condition: service_started}
+      sign-in: {condition: service_started}
+
+  sign-in:
+    image: caddy:2.10
+    profiles: [web]
+    restart: unless-stopped
+    ports: ["127.0.0.1:8000:8080"]
+    volumes: ["./caddy:/etc/caddy:ro"]
+    environment:
+      WEB_USER: "${WEB_USER:-analyst}"
+      WEB_PASSWORD: "${WEB_PASSWORD:-}"
+    command: [sh, /etc/caddy/start.sh]
 
   prometheus:
     image: prom/prometheus:v3.5.0

@@ -23,6 +23,7 @@ from stream_app.kafka.cluster import PASSWORD_VARIABLE
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
 RULES = yaml.safe_load((DEPLOY / "prometheus" / "alerts.yaml").read_text())
+ZERO_WHEN_HEALTHY = "Workers stalled", "Records waiting", "Records lost to retention", "Abstention"
 
 
 def promtool(*arguments):
@@ -44,18 +45,22 @@ def test_every_alert_has_a_passing_case_and_a_runbook_entry():
 
 def test_compose_needs_passwords_and_publishes_only_on_loopback():
     require("docker-compose", "docker-compose")
-    command = ["docker-compose", "--file", DEPLOY / "compose.yaml", "config"]
+    command = ["docker-compose", "--profile", "web", "--file", DEPLOY / "compose.yaml", "config"]
     variables = {"MODELS": "/srv/models", "REDIS_PASSWORD": "one", "GRAFANA_PASSWORD": "two"}
     services = yaml.safe_load(subprocess.check_output(command, env=os.environ | variables))["services"]
     ports = [port for service in services.values() for port in service.get("ports", [])]
-    assert len(ports) == 4 and all("127.0.0.1" in str(port) for port in ports)
-    assert services["worker"]["read_only"]
+    assert len(ports) == 5 and all("127.0.0.1" in str(port) for port in ports)
+    for service in services["worker"], services["web"]:
+        assert service["read_only"]
+        # With any other policy, or no stop signal, Docker never restarts a container that it has sent SIGHUP.
+        assert (service["restart"], service["stop_signal"]) == ("always", "SIGTERM")
     for name in variables:
         assert subprocess.run(command, env=os.environ | variables | {name: ""}, capture_output=True).returncode != 0
 
 
 def test_manifests_fit_the_kubernetes_schemas():
-    manifests = list(yaml.safe_load_all((DEPLOY / "kubernetes" / "worker.yaml").read_text()))
+    files = DEPLOY / "kubernetes" / "worker.yaml", DEPLOY / "kubernetes" / "web.yaml"
+    manifests = [manifest for file in files for manifest in yaml.safe_load_all(file.read_text())]
     for manifest in manifests:
         kubernetes_validate.validate(manifest, "1.33", strict=True)
     manifests[1]["spec"]["replica"] = 1
@@ -122,13 +127,8 @@ def test_every_panel_has_data_and_a_stall_fires_its_alert(rig, redis, sample_tex
             for target in panel["targets"]:
                 values = prometheus.values(re.sub(r"\$__\w+", "5m", target["expr"].replace("$job", "risktag")))
                 assert values, panel["title"]
-                assert any(values) or panel["title"] in ("Workers stalled", "Records waiting", "Abstention"), panel[
-                    "title"
-                ]
-        assert (
-            subprocess.run(["promtool", "check", "metrics"], input=workers[0].get("/metrics")[1].encode()).returncode
-            == 0
-        )
+                assert any(values) or panel["title"] in ZERO_WHEN_HEALTHY, panel["title"]
+        subprocess.run(["promtool", "check", "metrics"], input=workers[0].get("/metrics")[1].encode(), check=True)
         prometheus.wait_until(lambda: not prometheus.firing())
 
         redis.process.send_signal(signal.SIGSTOP)
