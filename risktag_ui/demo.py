@@ -16,7 +16,7 @@ from risktag.fields import Fields
 from risktag.files import SAMPLE, read_incidents, read_taxonomy
 from risktag.messages import Result
 from stream_app.kafka.cluster import Cluster
-from stream_app.kafka.sending import incident_records
+from stream_app.kafka.incident_records import incident_records
 
 PATIENCE_SECONDS = 180
 QUIET = {"log_level": 0}
@@ -38,8 +38,8 @@ def run(announce: Callable[[str], None]) -> list[tuple[str, Result]]:
         cluster = Cluster(f"{node.host}:{node.port}")
         for topic in cluster.topics:
             producer.list_topics(topic)  # The embedded broker creates a topic that is asked for.
-        for record in incident_records(cluster.topic, SAMPLE, Fields()):
-            producer.produce(record.topic, record.value, record.key)
+        for record in incident_records(SAMPLE, Fields()):
+            producer.produce(cluster.topic, record.value, record.key)
         producer.flush()
         with _worker(model, cluster, Path(scratch, "worker.log")) as check_worker:
             results = _collect(cluster, len(texts), check_worker)
@@ -48,15 +48,9 @@ def run(announce: Callable[[str], None]) -> list[tuple[str, Result]]:
 
 @contextmanager
 def _worker(model: Path, cluster: Cluster, log: Path) -> Iterator[Callable[[], None]]:
-    command = [
-        sys.executable,
-        "-m",
-        "risktag_ui",
-        "serve",
-        f"--model={model}",
-        f"--broker={cluster.broker}",
-        "--port=0",
-    ]
+    """Runs a worker, and gives a function that raises if it has died or takes too long."""
+    flags = f"--model={model}", f"--broker={cluster.broker}", "--port=0"
+    command = [sys.executable, "-m", "risktag_ui", "serve", *flags]
     # The user's own settings might point this worker at their real topics and Redis.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("RISKTAG_")}
     deadline = monotonic() + PATIENCE_SECONDS

@@ -8,8 +8,14 @@ from typer.core import TyperCommand
 from typer.main import get_command
 
 from stream_app.kafka.cluster import PASSWORD_VARIABLE, Cluster, Mechanism
+from stream_app.kafka.partitioners import Partitioner
 
 FROM_ENVIRONMENT = {"auto_envvar_prefix": "RISKTAG"}  # Context settings: --id-field is also RISKTAG_ID_FIELD.
+
+PartitionerOption = Annotated[
+    Partitioner | None,
+    Option(help="How the topic's other producers place keys: librdkafka uses crc32. By default, read from the topic."),
+]
 
 _shared = Typer(add_completion=False)
 

@@ -1,4 +1,4 @@
-"""Checks and sets up the Kafka cluster, and says in one line what is wrong with it."""
+"""Connects to the Kafka cluster, checks it, and says in one line what is wrong with it."""
 
 import logging
 from collections.abc import Iterator
@@ -13,19 +13,6 @@ from stream_app.kafka.cluster import PASSWORD_VARIABLE, Cluster
 
 CONNECT_SECONDS = 10
 MAX_RECORD_BYTES = 8_000_000  # The longest text, with every character escaped for JSON.
-DAY_MS = 86_400_000
-USUAL_REPLICAS = 3
-
-COMPACTED = {
-    "cleanup.policy": "compact",
-    # Compaction waits, so that a rebuild of Redis can still see the message that a late, stale one landed on.
-    "min.compaction.lag.ms": str(DAY_MS),
-    # Without this limit, a quiet topic would keep what `risktag forget` has erased for ever.
-    "max.compaction.lag.ms": str(7 * DAY_MS),
-}
-# Only timestamps can order the records of different partitions, and producers' clocks disagree.
-BROKER_CLOCK = {"message.timestamp.type": "LogAppendTime"}
-SETTING_REFUSALS = (errors.PolicyViolationError, errors.InvalidConfigurationError, errors.InvalidRequestError)
 
 log = logging.getLogger(__name__)
 
@@ -85,75 +72,6 @@ def explain(error: Exception, cluster: Cluster) -> str:
 
 def missing_right(right: str, resource: str, kind: str = "topic") -> RisktagError:
     return RisktagError(f'This user lacks the right {right} on the Kafka {kind} "{resource}". See docs/security.md.')
-
-
-def create_topics(
-    admin: KafkaAdminClient, cluster: Cluster, partitions: int, replicas: int | None
-) -> dict[str, list[str]]:
-    """Creates the topics that are missing. Returns their names, each with the settings that the broker refused."""
-    topics = cluster.topics
-    wanted = {
-        topics.incidents: {"max.message.bytes": str(MAX_RECORD_BYTES), **BROKER_CLOCK},
-        topics.labelled: COMPACTED,
-        topics.dead: {"retention.ms": "-1"},  # A dead letter may be the only copy left of an incident.
-        topics.corrections: COMPACTED | BROKER_CLOCK,
-    }
-    existing = admin.list_topics()
-    created = {}
-    for topic, settings in wanted.items():
-        if topic not in existing:
-            try:
-                with suppress(errors.TopicAlreadyExistsError):  # A user with no right to Describe is shown none.
-                    created[topic] = _create_topic(admin, topic, partitions, replicas, settings)
-            except errors.TopicAuthorizationFailedError:
-                raise missing_right("Create", topic) from None
-    visible = (
-        [topic["name"] for topic in admin.describe_topics(list(created)) if not _is_hidden(topic)] if created else []
-    )
-    admin.wait_for_topics(visible)
-    return created
-
-
-def _is_hidden(description: dict[str, object]) -> bool:
-    return description["error_code"] == errors.TopicAuthorizationFailedError.errno
-
-
-def _create_topic(
-    admin: KafkaAdminClient, topic: str, partitions: int, replicas: int | None, settings: dict[str, str]
-) -> list[str]:
-    """Leaves out, and returns, the settings that a managed broker reserves for itself."""
-    shape = {"num_partitions": partitions, "replication_factor": replicas or -1}
-
-    def request(configs: dict[str, str], validate_only: bool) -> Exception | None:
-        """The refusal of a setting, if there is one."""
-        response = admin.create_topics(
-            {topic: shape | {"configs": configs}}, validate_only=validate_only, raise_errors=False
-        )
-        [outcome] = response["topics"]
-        if not outcome["error_code"]:
-            return None
-        error: Exception = errors.for_code(outcome["error_code"])(outcome.get("error_message"))
-        if not isinstance(error, SETTING_REFUSALS):
-            raise error
-        return error
-
-    try:
-        refusal = request(settings, validate_only=False)
-    except errors.IncompatibleBrokerVersion:  # Before Kafka 2.4, and on Event Hubs, there is no default to ask for.
-        shape["replication_factor"] = min(USUAL_REPLICAS, len(admin.describe_cluster()["brokers"]))
-        refusal = request(settings, validate_only=False)
-    if refusal is None:
-        return []
-    # Without compaction, results and corrections would expire, so that setting is never left out.
-    essential = {name: value for name, value in settings.items() if name == "cleanup.policy"}
-    refused = [
-        name
-        for name in settings
-        if name not in essential and request(essential | {name: settings[name]}, validate_only=True)
-    ]
-    if refusal := request({name: settings[name] for name in settings if name not in refused}, validate_only=False):
-        raise RisktagError(f'Kafka refuses to create the topic "{topic}": {refusal}')
-    return refused
 
 
 def require_topics(admin: KafkaAdminClient, *topics: str) -> None:

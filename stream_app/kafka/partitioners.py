@@ -9,7 +9,7 @@ class Partitioner(StrEnum):
     CRC32 = "crc32"  # librdkafka and the clients built on it.
     FNV1A = "fnv1a"  # Sarama.
 
-    def partition(self, key: bytes, partitions: int) -> int:
+    def partition_of(self, key: bytes, partitions: int) -> int:
         import confluent_kafka  # Here, so that `risktag --help` stays quick.
 
         match self:
@@ -27,6 +27,6 @@ def likeliest_partitioner(placed: Collection[tuple[bytes, int]], partitions: int
     counts = {partitions, 1 + max((partition for _, partition in placed), default=0)}
 
     def agreements(partitioner: Partitioner) -> int:
-        return max(sum(partitioner.partition(key, count) == found for key, found in placed) for count in counts)
+        return max(sum(partitioner.partition_of(key, count) == found for key, found in placed) for count in counts)
 
     return max(Partitioner, key=agreements)

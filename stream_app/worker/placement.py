@@ -55,7 +55,7 @@ class Placement:
                 self._sample[update.record.key] = update.record.partition
         if len(self._sample) >= SAMPLE_KEYS:
             for partitioner in Partitioner if partitions > 1 else ():
-                if all(partitioner.partition(key, partitions) == found for key, found in self._sample.items()):
+                if all(partitioner.partition_of(key, partitions) == found for key, found in self._sample.items()):
                     self.notes.partitioners.add(partitioner)
             self._sample.clear()
 
@@ -76,4 +76,4 @@ class Placement:
         counts: Collection[int] = self.notes.partition_counts
         if timestamp < self.notes.since:
             counts = range(1, max(counts) + 1)
-        return any(partitioner.partition(key or b"", count) == partition for count in counts)
+        return any(partitioner.partition_of(key or b"", count) == partition for count in counts)

@@ -1,5 +1,7 @@
-"""`topics create`, `send`, `correct`, `replay-dead` and `demo`, run as a user runs them."""
+"""`topics create`, `export`, `forget` and `demo`, run as a user runs them."""
 
+import csv
+import json
 import os
 import subprocess
 import sys
@@ -7,11 +9,8 @@ import sys
 import pytest
 from openpyxl import load_workbook
 
-from risktag.fields import Fields
-from risktag.files import SAMPLE, read_incidents
-from risktag.messages import text_hash
-from stream_app.kafka.envelopes import read_incident
-from stream_app.kafka.sending import incident_records
+from stream_app.kafka.admin import connect, offsets_of
+from stream_app.kafka.reading import read_records
 from tests.services.rig import RISKTAG
 
 TEXT = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."
@@ -40,86 +39,65 @@ def test_topics_are_created_once_and_expiring_ones_are_refused_with_redis(rig, r
     assert done.stdout.count("created") == 3 and f"{rig.topics.dead}: already there" in done.stdout
     assert len(rig.producer.list_topics().topics[f"{name}.labelled"].partitions) == 2
 
+    rig.send("1", b"{}", name, timestamp=1_000)
+    with connect(rig.cluster) as admin:
+        [record] = read_records(rig.cluster, name, offsets_of(admin, name))
+    assert record.broker_clock and record.timestamp > 1_000
+
     refused = rig.run("serve", "--model", rig.model, "--redis", redis.url, "--corrections-topic", name)
     assert refused.returncode == 1 and "cleanup.policy" in refused.stderr
 
 
-def test_a_sent_incident_reads_as_it_does_in_the_file_even_with_its_title_kept(tmp_path):
-    (tmp_path / "in.csv").write_text("id,title,text\n1,Fire,It burned.\n2,Flood,\n3,,It broke.\n")
-    fields = Fields(keep=["title"])
-    sent = [read_incident(r.key, r.value, fields) for r in incident_records("t", tmp_path / "in.csv", fields)]
-    assert sent == list(read_incidents(tmp_path / "in.csv", fields))
-
-
-def test_a_sent_field_has_the_name_that_a_worker_will_keep_it_by(tmp_path):
-    (tmp_path / "in.csv").write_text("id,text,Loss USD\n1,Fire,500\n")
-    fields = Fields(keep=["loss_usd"])
-    [record] = incident_records("t", tmp_path / "in.csv", fields)
-    assert read_incident(record.key, record.value, fields).fields == {"loss_usd": "500"}
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        ("Ticket,text\nT1,Fire\n", "--id-field"),
-        ("id,text\n1,Fire\n,Flood\n", "row 3: the incident has no id"),
-        ("id,text\n1,Fire\n2,Flood\n3,Wind, rain\n", "row 4"),
-    ],
-)
-def test_a_file_with_a_mistake_or_without_ids_sends_nothing(rig, tmp_path, content, cause):
-    (tmp_path / "in.csv").write_text(content)
-    done = rig.run("send", tmp_path / "in.csv")
-    assert done.returncode == 1 and cause in done.stderr
-    assert rig.read(rig.topics.incidents) == []
-
-
-def test_ids_that_a_sent_file_repeats_are_named(rig, tmp_path):
-    (tmp_path / "in.csv").write_text("id,text\n7,Fire\n8,Flood\n7,Arson\n")
-    done = rig.run("send", tmp_path / "in.csv")
-    assert "Sent 3 incidents" in done.stdout and 'several rows: 1, such as "7"' in done.stdout
-
-
-def test_a_filled_review_sheet_becomes_corrections(rig, redis, tmp_path):
-    sheet = tmp_path / "review.xlsx"
-    assert rig.run("send", SAMPLE).returncode == 0
-    worker = rig.worker("--redis", redis.url)
-    subprocess.run([*RISKTAG, "review", rig.model, SAMPLE, "--out", sheet, "-n", "5"], check=True, capture_output=True)
-    book = load_workbook(sheet)
-    header, first, *_ = book.worksheets[0].iter_rows(min_row=2)
-    cells = {name.value.casefold(): cell for name, cell in zip(header, first, strict=True) if name.value}
-    cells["category"].value = "Damage to physical assets"
-    book.save(sheet)
-
-    done = rig.run("correct", sheet, "--who", "analyst", "--why", "Second look")
-    assert "Sent 1 corrections" in done.stdout, done.stderr
-    result = rig.settle(worker)[cells["id"].value]
-    assert (result["status"], result["path"][0]["code"]) == ("corrected", "ET5")
-    assert result["correction"]["why"] == "Second look" and not result["correction"]["text_changed"]
-
-
-def test_a_sheet_with_a_mistake_sends_nothing(rig, tmp_path):
-    (tmp_path / "sheet.csv").write_text("id,label\n1,ET5\n2,Typo\n")
-    done = rig.run("correct", tmp_path / "sheet.csv", "--model", rig.model)
-    assert done.returncode == 1 and "row 3" in done.stderr and "Traceback" not in done.stderr
-    assert rig.read(rig.topics.corrections) == []
-
-
-def test_dead_letters_are_replayed_once_and_never_over_a_later_update(rig):
-    rig.send("plain", {"body": TEXT}, headers={"traceparent": b"trace", "null": None})
-    rig.send(None, None)
-    rig.send("cut", {"body": TEXT, "attachment": "x" * 2_000_000})
-    rig.send("updated", {"body": "A flood closed the branch."})
-    rig.send("updated", {"text": TEXT})
-    worker = rig.worker()
+@pytest.mark.parametrize("output_format", ["nested", "flat"])
+def test_export_has_each_live_incident_once_with_its_correction(rig, redis, tmp_path, output_format):
+    worker = rig.worker("--redis", redis.url, "--keep", "loss", "--output-format", output_format)
+    for id, loss in ("1", 5), ("2", 6), ("3", 7), ("1", 10**29 + 1):
+        rig.send(id, {"text": TEXT, "loss": loss})
+    rig.send("3", None)
+    rig.correct("2", "ET5", why="=1+1")
     rig.settle(worker)
-    worker.stop()
+    rig.send("4", b"not a result", rig.topics.labelled)
 
-    done = rig.run("replay-dead")
-    assert "2 sent again" in done.stdout and "1 left out because a later" in done.stdout, done.stderr
-    assert "1 left out because they are empty" in done.stdout
-    results = rig.settle(rig.worker("--text-field", "body"))
-    assert {id: result["text_hash"] for id, result in results.items()} == dict.fromkeys(
-        ["plain", "cut", "updated"], text_hash(TEXT)
-    )
-    assert [m.headers() for m in rig.read(rig.topics.labelled) if m.key() == b"plain"] == [[("traceparent", b"trace")]]
-    assert rig.run("replay-dead").stdout.startswith("0 dead letters")
+    for name in "out.csv", "out.jsonl", "out.xlsx", "out.csv":  # The last replaces the first.
+        done = rig.run("export", "--out", tmp_path / name)
+        assert "Wrote 2 results" in done.stdout, done.stderr
+    first, second = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert (first["id"], first["loss"], first["corrected_by"]) == ("1", str(10**29 + 1), "")
+    assert (second["status"], second["code"], second["corrected_why"]) == ("corrected", "ET5", "'=1+1")
+    lines = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert [(line["id"], line["decided_by"]) for line in lines] == [("1", "model"), ("2", "person")]
+    assert int(lines[0]["fields"]["loss"]) == 10**29 + 1
+    assert load_workbook(tmp_path / "out.xlsx").active.max_row == 3
+    assert "no answer column" in rig.run("correct", tmp_path / "out.xlsx").stderr
+
+
+def test_forget_erases_one_incident_everywhere_and_keeps_the_others(rig, redis):
+    worker = rig.worker("--redis", redis.url, "--id-field", "ref")
+    for id in "kept-1", "private", "kept-2":
+        rig.send(None, {"ref": id, "text": TEXT}, partition=0)
+        rig.send(None, {"ref": id, "body": f"The whole story of {id}."}, partition=0)
+        rig.correct(id, "ET5", why=f"Because of {id}.")
+    rig.send(None, b"{", partition=0)
+    rig.settle(worker)
+    letters = {letter.value(): (letter.timestamp(), letter.headers()) for letter in rig.read(rig.topics.dead)}
+
+    assert "--redis" in rig.run("forget", "private").stderr
+    done = rig.run("forget", "private", "unknown", "--redis", redis.url)
+    assert "1 results, 1 corrections, 1 dead letters" in done.stdout and "1 dead letters have no id" in done.stdout
+    assert {id: bool(result) for id, result in rig.settle(worker).items()} == {
+        "kept-1": True,
+        "private": False,
+        "kept-2": True,
+    }
+    left = {letter.value(): (letter.timestamp(), letter.headers()) for letter in rig.read(rig.topics.dead)}
+    assert left == {value: rest for value, rest in letters.items() if b"private" not in value} and len(left) == 3
+    assert {message.key(): message.value() for message in rig.read(rig.topics.corrections)}[b"private"] is None
+
+    def in_redis():
+        hashes = [key for key in redis.client.scan_iter() if redis.client.type(key) == "hash"]
+        return str([redis.client.hgetall(key) for key in hashes])
+
+    assert "kept-1" in in_redis() and "private" not in in_redis()
+    redis.client.flushall()
+    worker.wait_until(lambda: "kept-1" in in_redis() and worker.is_ready())
+    assert "private" not in in_redis()

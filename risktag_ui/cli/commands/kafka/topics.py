@@ -16,7 +16,8 @@ def create(
     replicas: Annotated[int | None, Option(min=1, metavar="N", help="By default, the broker's setting.")] = None,
 ) -> None:
     """Create the four topics. Those that exist are left as they are."""
-    from stream_app.kafka.admin import connect, create_topics
+    from stream_app.kafka.admin import connect
+    from stream_app.kafka.topics import create_topics
 
     cluster = cluster_of(context)
     with connect(cluster) as admin:
