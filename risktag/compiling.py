@@ -5,23 +5,43 @@ Its cache notices only changes to a function's own file. After editing one that 
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_CACHE_ERRORS = (EOFError, UnpicklingError, ValueError, OSError)
+
+
+class _RepairingCache(FunctionCache):
+    """A crash or a full disk can leave Numba's files empty or cut short. They are then made again."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)  # type: ignore[no-untyped-call]
+        except _CACHE_ERRORS:
+            with suppress(OSError):
+                self.flush()  # type: ignore[no-untyped-call]
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(*_CACHE_ERRORS):
+            super().save_overload(signature, result)  # type: ignore[no-untyped-call]
+
 
 def compiled(function: Function, **options: Any) -> Function:
-    try:
-        return cast(Function, njit(function, cache=True, nogil=True, **options))
-    except RuntimeError:  # No folder can be written to, so each start has to compile.
-        return cast(Function, njit(function, nogil=True, **options))
+    dispatcher = njit(function, nogil=True, **options)
+    with suppress(RuntimeError):  # No folder can be written to, so each start has to compile.
+        dispatcher._cache = _RepairingCache(function)  # type: ignore[no-untyped-call]  # What `cache=True` sets.
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
-    """For inner functions, which allocate nothing: counting references to their arrays would outweigh the work.
+    """For inner functions that allocate nothing. Reference counting is off, as it would cost more than their work.
 
     Full `fastmath` would let fresh and cached code round differently, and so break ties differently.
     """
@@ -30,7 +50,7 @@ def kernel(function: Function) -> Function:
 
 @contextmanager
 def without_scipy() -> Iterator[None]:
-    """On first use Numba imports SciPy's linear algebra if it can. That is a sixth of start-up, and goes unused."""
+    """Hides SciPy's linear algebra, which Numba imports on first use. We never call it, and it slows start-up."""
     hidden = sys.modules.setdefault("scipy.linalg", None) is None  # type: ignore[arg-type]
     try:
         yield

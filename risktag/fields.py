@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from risktag.errors import InputError
 from risktag.limits import MAX_TEXT_BYTES, is_too_long
 from risktag.text.markup import already_plain, plain_text
+from risktag.text.rich_text import rich_text
 
 Record = Mapping[str, Any]
 
@@ -44,6 +45,7 @@ class Fields:
         value = lookup(record, name)
         if type(value) is str:
             return value.strip()
+        value = _displayed(value)
         if isinstance(value, bool | list | dict):
             raise InputError(f'The id in "{name}" is neither text nor a number.')
         if isinstance(value, float) and abs(value) >= 2**53:  # It has lost digits, and may now be another's id.
@@ -96,10 +98,17 @@ def as_text(value: object) -> str:
 
 
 def _paragraphs(value: object, name: str) -> str:
-    parts = value if isinstance(value, list) else [value]
+    if isinstance(value, dict) and value.get("type") == "doc":
+        return already_plain(rich_text(value))
+    parts = [_displayed(part) for part in (value if isinstance(value, list) else [value])]
     if any(isinstance(part, list | dict | bytes) for part in parts):
         raise InputError(f'"{name}" is not text. Name the field that holds the text with --text-field.')
     return "\n".join(map(as_text, parts))
+
+
+def _displayed(value: Any) -> Any:
+    """ServiceNow can give every field as an object, with its stored and its displayed value."""
+    return value["display_value"] if isinstance(value, dict) and "display_value" in value else value
 
 
 def _check_length(text: str) -> None:

@@ -4,8 +4,10 @@ Files are read whole and not memory-mapped. They are small, the bytes that were 
 in use, and copying a new model over the folder cannot corrupt or kill a worker that runs the old one.
 """
 
+import os
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,14 +40,33 @@ def check_replaceable(path: Path) -> None:
 
 
 def write(path: Path, manifest: Manifest, files: Mapping[str, bytes]) -> None:
+    """If `path` is a link to a model, that model stays for a rollback, and the link moves to a new folder beside it."""
     check_replaceable(path)
-    path = path.resolve()
+    earlier = path.resolve()
+    content = {**files, MANIFEST: manifest.stored()}
+    if not (path.is_symlink() and (earlier / MANIFEST).exists()):
+        _write_folder(earlier, content, earlier)
+        return
+    target = path.readlink().with_name(f"{path.name}-{manifest.id}")
+    check_replaceable(path.parent / target)
+    _write_folder((path.parent / target).resolve(), content, earlier)
+    with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
+        (link := Path(scratch, "link")).symlink_to(target, target_is_directory=True)
+        link.replace(path)
+
+
+def _write_folder(path: Path, content: Mapping[str, bytes], earlier: Path) -> None:
+    """The folder and its files get the modes of the `earlier` model, so that what was private stays private."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         new.mkdir()
-        for name, data in {**files, MANIFEST: manifest.stored()}.items():
+        for name, data in content.items():
             (new / name).write_bytes(data)
+            if counterparts := [file for file in (earlier / name, earlier / MANIFEST) if file.exists()]:
+                _copy_access(counterparts[0], new / name)
+        if earlier.exists():
+            _copy_access(earlier, new)
         try:
             if path.exists():
                 path.rename(old)
@@ -53,6 +74,13 @@ def write(path: Path, manifest: Manifest, files: Mapping[str, bytes]) -> None:
         finally:
             if old.exists() and not path.exists():
                 shutil.move(old, path)
+
+
+def _copy_access(source: Path, destination: Path) -> None:
+    shutil.copymode(source, destination)
+    with suppress(PermissionError, AttributeError):  # Only root may give a file away, and Windows has no owners.
+        os.chown(destination, -1, source.stat().st_gid)
+        os.chown(destination, source.stat().st_uid, -1)
 
 
 def read(path: Path) -> tuple[Manifest, dict[str, bytes]]:

@@ -78,13 +78,16 @@ def count_known(fields: Fields, columns: Sequence[str]) -> int:
     return usual + sum(has_column(columns, name) for name in named)
 
 
-def could_hold_incidents(table: Table) -> bool:
-    """Whatever its columns are called, it has sentences beside ids or dates, and is not a taxonomy."""
+def could_hold_incidents(table: Table, chosen: Table) -> bool:
+    """Whatever its columns are called, it has texts beside ids, dates or a column of the chosen table."""
     if any(column.role in ("name", "keywords") for column in describe(table.columns)):
+        return False  # A taxonomy.
+    if not table.prose_columns() and not usual_columns(table.columns, TEXTS):
         return False
-    others = [table.values(column) for column in table.columns]
-    has_codes = any(values and all(is_code(as_text(value)) for value in values) for values in others)
-    return bool(table.prose_columns()) and (has_codes or not table.header)
+    columns = [table.values(column) for column in table.columns]
+    has_codes = any(values and all(is_code(as_text(value)) for value in values) for values in columns)
+    shared = set(map(name_key, table.columns)) & set(map(name_key, chosen.columns)) - {""}
+    return has_codes or not table.header or bool(shared and table.prose_columns() and len(columns) > 1)
 
 
 def _likely_id(table: Table) -> str | None:

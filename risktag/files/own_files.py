@@ -49,9 +49,13 @@ def restore(table: Table) -> None:
         table.records = ((number, _without_apostrophes(row)) for number, row in table.records)
 
 
+def defused(cell: str) -> str:
+    """A cell of a CSV file that risktag will read again. Unlike with `csv_lines` alone, `undefused` always undoes it."""
+    return f"'{cell}" if cell.lstrip("'")[:1] in FORMULA_STARTS else cell
+
+
 def undefused(cell: str) -> str:
-    """A CSV cell without the apostrophe that `csv_lines` gave it."""
-    return cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell
+    return cell[1:] if cell[:1] == "'" and cell.lstrip("'")[:1] in FORMULA_STARTS else cell
 
 
 def _of_known_version(table: Table, records: Iterable[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:

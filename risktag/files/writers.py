@@ -98,7 +98,7 @@ def json_lines(records: Iterable[object]) -> bytes:
 def csv_lines(rows: Iterable[Sequence[object]]) -> bytes:
     lines = io.StringIO()
     csv.writer(lines).writerows(
-        [_defused(cell) if isinstance(cell, str) and cell[:1] in FORMULA_STARTS else cell for cell in row]
+        [_as_text(cell) if isinstance(cell, str) and cell[:1] in FORMULA_STARTS else cell for cell in row]
         for row in rows
     )
     return lines.getvalue().encode()
@@ -109,5 +109,5 @@ def as_cell(value: object) -> object:
     return orjson.dumps(value, str).decode() if isinstance(value, list | dict) else value
 
 
-def _defused(text: str) -> str:
+def _as_text(text: str) -> str:
     return text if _NUMBER.fullmatch(text) else f"'{text}"

@@ -82,7 +82,7 @@ def escaped(text: str) -> str:
     if plain_text(text) != text:
         text = html.escape(text, quote=False).replace("\r", "&#13;").replace("_x000D_", "&#95;x000D_")
     # In a CSV file of ours, such an apostrophe would be taken for the one that guards against formulas.
-    return f"&#39;{text[1:]}" if text.startswith(("'=", "'+", "'-", "'@", "'\t")) else text
+    return f"&#39;{text[1:]}" if re.match(r"'+[=+@\t-]", text) else text
 
 
 def _strip_html(text: str) -> str | None:

@@ -8,7 +8,8 @@ from risktag.errors import InputError
 from risktag.files.cells import filled
 from risktag.files.table import Recognise, Table, did_you_mean, name_key, quoted
 
-IsRival = Callable[[Table], bool]  # Whether a table could hold data, although its columns have no known names.
+# Whether a table could hold data like the chosen one, although its columns have few known names.
+IsRival = Callable[[Table, Table], bool]
 
 # Sheets and lists with these names explain the data, or hang on to one record.
 _ASIDE = re.compile(
@@ -16,7 +17,9 @@ _ASIDE = re.compile(
     r"|readme|changelog|versions?(history)?|taxonomy|categories|attachments|comments|errors|history|links|messages"
     r"|notes|tags|updates|warnings|columns|fields"
 )
-_RECORDS = re.compile(r"data|entries|events|incidents|issues|items|losses|records|results?|rows|tickets|values?")
+_RECORDS = re.compile(
+    r"categories|taxonomy|data|entries|events|incidents|issues|items|losses|records|results?|rows|tickets|values?"
+)
 
 
 def choose(tables: list[Table], path: Path, part: str, recognise: Recognise, is_rival: IsRival | None) -> Table:
@@ -45,7 +48,9 @@ def _only_one(tables: list[Table], path: Path, recognise: Recognise, is_rival: I
 
     def holds_the_records(table: Table, wrapper: Table) -> bool:
         is_named_so = _RECORDS.fullmatch(name_key(table.part.rpartition(".")[2]))
-        return not table.is_wrapper and bool(is_named_so or (score(table) >= score(wrapper) and not _is_aside(table)))
+        if is_named_so and (score(table) or table.prose_columns()):
+            return True
+        return not table.is_wrapper and score(table) >= score(wrapper) and not _is_aside(table)
 
     if tables[0].is_wrapper and any(holds_the_records(table, tables[0]) for table in tables):
         tables = tables[1:]
@@ -62,7 +67,7 @@ def _only_one(tables: list[Table], path: Path, recognise: Recognise, is_rival: I
             return True
         if _is_aside(table) and not _is_aside(best):
             return False
-        return score(table) == score(best) or _is_alike(table, best) or bool(is_rival and is_rival(table))
+        return score(table) == score(best) or _is_alike(table, best) or bool(is_rival and is_rival(table, best))
 
     first, *rivals = filter(may_hold_data, tables)
     if rivals:

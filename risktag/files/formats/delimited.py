@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from risktag.errors import InputError
 from risktag.files.cells import Row, filled, is_code
@@ -28,23 +29,41 @@ def read_delimited(path: Path, recognise: Recognise) -> list[Table]:
         head.append(line)
         if (characters := characters + len(line)) > HEAD_CHARACTERS:
             break
-    delimiter = max(DELIMITERS, key=lambda candidate: _fit(head, candidate, recognise))
+    delimiter = _delimiter(head, recognise)
     return [grid_table(str(path), _split(chain(head, lines), delimiter, path), recognise)]
 
 
-def _fit(head: Sequence[str], delimiter: str, recognise: Recognise) -> tuple[int, int, int]:
-    """The right delimiter gives a header with known names, and rows that are as wide as it."""
+class _Fit(NamedTuple):
+    """How well a delimiter fits. The best gives a header with known names, and rows that are as wide as it."""
+
+    known: int = 0
+    as_wide: int = 0
+    width: int = 0
+    is_regular: bool = False  # Several columns, in nearly every row.
+
+
+def _delimiter(head: Sequence[str], recognise: Recognise) -> str:
+    fits = {delimiter: _fit(head, delimiter, recognise) for delimiter in DELIMITERS}
+    if any(fit.is_regular for fit in fits.values()):  # Then a known word in a whole line is chance.
+        fits = {delimiter: fit for delimiter, fit in fits.items() if fit.as_wide}
+    return max(fits, key=fits.__getitem__)
+
+
+def _fit(head: Sequence[str], delimiter: str, recognise: Recognise) -> _Fit:
     rows: list[Row] = []
     with suppress(csv.Error):  # Reported with its row when the file is read.
         rows.extend(row[:MAX_COLUMNS] for row in csv.reader(head, delimiter=delimiter, skipinitialspace=True))
     if not rows:
-        return 0, 0, 0
+        return _Fit()
     index = find_header(rows, recognise)
     header, width = rows[index], len(rows[index])
-    known = score(header, recognise)
+    known, count = score(header, recognise), sum(map(bool, rows))
     as_wide = sum(len(row) == width for row in rows[index:]) if width > 1 else 0
-    is_table = known or index == 0 or 2 * as_wide > sum(map(bool, rows))
-    return (known, as_wide, len(filled(header))) if is_table else (0, 0, 0)
+    if not known and index and 2 * as_wide <= count:
+        return _Fit()
+    # The header of one column, such as "Text", has no comma even if every sentence under it does.
+    is_regular = as_wide > 1 and 2 * as_wide > count and (known > 0 or all(len(row) != 1 for row in rows[:index][-1:]))
+    return _Fit(known, as_wide, len(filled(header)), is_regular)
 
 
 def _split(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row]:

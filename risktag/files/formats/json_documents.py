@@ -57,7 +57,7 @@ def read_json(path: Path, recognise: Recognise) -> list[Table]:
     if lists.get("columns") == "string" and lists.get("data") == "start_array":  # As pandas and many APIs write it.
         names = list(_values(path, "columns.item"))
         return [_table(path, "data", (dict(zip(names, row, strict=False)) for row in _values(path, "data.item")))]
-    tables = [_list_table(path, name, kind, recognise) for name, kind in lists.items() if kind == "start_map"]
+    tables = [_list_table(path, name, kind, recognise) for name, kind in lists.items() if kind.startswith("start")]
     in_columns = [name for name, kind in lists.items() if name in top and not kind.startswith("start")]
     has_own_id = any(name_key(name) in ("id", "key", "title") and name not in lists for name in top)
     if in_columns and recognise(in_columns) and not has_own_id:
@@ -119,7 +119,7 @@ def _values(path: Path, prefix: str) -> Iterator[Any]:
 def _list_table(path: Path, name: str, kind: str, recognise: Recognise) -> Table:
     values = _values(path, f"{name}.item" if name else "item")
     if kind == "start_array":
-        return grid_table(str(path), ([_or_blank(cell) for cell in _as_list(row)] for row in values), recognise)
+        return grid_table(str(path), ([_or_blank(cell) for cell in _as_list(row)] for row in values), recognise, name)
     return _table(path, name, ({"text": text} for text in values) if kind == "string" else values)
 
 

@@ -1,0 +1,108 @@
+"""Finds a tree in a list that has no parent column: in its depths, its codes or its paths."""
+
+import re
+from collections import Counter
+
+from risktag.files.levels import cell, words_of
+from risktag.files.table import Table
+from risktag.files.taxonomies.categories import Rows
+from risktag.taxonomy import PATH_SEPARATOR
+
+OTHER_SEPARATORS = (">>", "->", "→", "»", "›", ">", "::", "\\", "|", "/", ":", " - ")
+_DEPTH_HEADING = re.compile(
+    r"((hierarchy|taxonomy|category|tree|outline|indent|risk) )?(level|lvl|tier|depth)( no| number)?"
+)
+_DEPTH = re.compile(r"(?:level|lvl|tier|l|t)?\W*(\d{1,2})(?:\.0)?", re.IGNORECASE)
+
+Parents = dict[int, int | None]  # From the number of each row to that of its parent.
+
+
+def from_depths(table: Table, rows: Rows, code: str | None) -> tuple[str, Parents] | None:
+    """The column that gives each row's depth, such as 2 or "Tier 2", and the tree that follows from it."""
+    for column in (name for name in table.columns if _DEPTH_HEADING.fullmatch(words_of(name))):
+        found = {number: _DEPTH.fullmatch(cell(record, column)) for number, record in rows.items()}
+        depths = {number: int(match[1]) for number, match in found.items() if match}
+        if len(set(depths.values())) < 2:
+            continue
+        if len(depths) == len(rows):
+            codes = {number: cell(record, code) for number, record in rows.items()}
+            if parents := _by_prefix(codes, depths) or _by_order(depths):
+                return column, parents
+        raise table.error(
+            f'"{column}" seems to give each row\'s level, but neither the codes nor the order show its parent. Add a'
+            ' "Parent" column, put each row under its parent, or head this one "Rating" to leave it out.'
+        )
+    return None
+
+
+def from_codes(codes: dict[int, str]) -> Parents | None:
+    """The tree in codes such as 1, 1.1 and 1.2, or A, A1 and A11. Running numbers such as 1, 10 and 11 are none."""
+    stems = {number: re.sub(r"(?:[.\-_]0+)*[.)]?$", "", code[:100]) for number, code in codes.items()}
+    if not any(map(str.isdigit, "".join(stems.values()))):
+        return None
+    rows = {stem: number for number, stem in stems.items() if stem}
+    parents = {number: _longest_prefix(stem, rows, ".-_/") for number, stem in stems.items()}
+    if any(parents.values()):
+        return parents
+    parents = {number: _longest_prefix(stem, rows) for number, stem in stems.items()}
+    # With no separator, each child must come right under its parent or a relative, and most rows must be children.
+    above = dict(zip(list(stems)[1:], stems.values(), strict=False))
+    children = {number: parent for number, parent in parents.items() if parent}
+    in_order = all(above.get(number, "").startswith(stems[parent]) for number, parent in children.items())
+    is_running = {re.sub(r"^\D+", "", stem) for stem in rows} == {str(n + 1) for n in range(len(rows))}
+    return parents if in_order and 2 * len(children) >= len(stems) and not is_running else None
+
+
+def split_paths(cells: dict[int, str], is_path_column: bool) -> dict[int, list[str]] | None:
+    """Each cell as a path. A name may hold a slash, so other separators than " > " need the list to bear them out."""
+    if any(PATH_SEPARATOR in text for text in cells.values()):
+        return {number: text.split(PATH_SEPARATOR) for number, text in cells.items()}
+    for separator in OTHER_SEPARATORS:
+        paths = {
+            n: [name.strip() for name in text.removeprefix(separator).split(separator)] for n, text in cells.items()
+        }
+        whole = {tuple(path) for path in paths.values()}
+        parents = Counter(path[:-1] for path in whole if len(path) > 1)
+        if not parents or not all(all(path) for path in whole if len(path) > 1):
+            continue
+        are_listed = all(parent in whole for parent in parents) and (is_path_column or parents.total() > 1)
+        are_shared = max(parents.values()) > 1 and (
+            is_path_column or (">" in separator and len(whole) == parents.total())
+        )
+        if are_listed or are_shared:
+            return paths
+    return None
+
+
+def _longest_prefix(code: str, rows: dict[str, int], separators: str = "") -> int | None:
+    ends = (end for end in range(len(code) - 1, 0, -1) if not separators or code[end] in separators)
+    return next((rows[code[:end]] for end in ends if code[:end] in rows), None)
+
+
+def _by_prefix(codes: dict[int, str], depths: dict[int, int]) -> Parents | None:
+    top = min(depths.values())
+    # Codes of one length are filled up with zeros, as in 100, 110 and 111.
+    for stems in (codes, {number: code.rstrip("0.-") for number, code in codes.items()}):
+        at_depth: dict[int, dict[str, int]] = {}
+        for number, stem in stems.items():
+            at_depth.setdefault(depths[number], {})[stem] = number
+        parents = {n: _longest_prefix(stem[:100], at_depth.get(depths[n] - 1, {})) for n, stem in stems.items()}
+        if all(parent or depths[number] == top for number, parent in parents.items()):
+            return parents
+    return None
+
+
+def _by_order(depths: dict[int, int]) -> Parents | None:
+    """Each row is under the last one of the level above."""
+    top, order = min(depths.values()), list(depths.values())
+    if order == sorted(order) and any(order.count(depth) > 1 for depth in range(top, max(order))):
+        return None  # The rows are sorted by level, so their order says nothing.
+    parents: Parents = {}
+    branch: list[int] = []
+    for number, depth in depths.items():
+        if depth - top > len(branch):
+            return None
+        branch = branch[: depth - top]
+        parents[number] = branch[-1] if branch else None
+        branch.append(number)
+    return parents
