@@ -9,12 +9,13 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from risktag.compiling import without_scipy
+from risktag.dimensions import add_dimensions, load_dimensions
 from risktag.errors import RisktagError
 from risktag.fields import Fields
 from risktag.files import read_incidents
@@ -39,33 +40,37 @@ def backfill(
     fields: Fields,
     on_progress: Callable[[int], object],
     force: bool = False,
+    also: Sequence[str] = (),
 ) -> Counter[str]:
-    """Writes a result for each incident, as JSON Lines on standard output if `out` is None. Returns the statuses."""
+    """Writes a result for each incident, as JSON Lines on standard output if `out` is None. Returns the statuses.
+
+    `also` gives further models, each as NAME=MODEL.
+    """
     ending = output_format(out)
     _load.cache_clear()
-    model = _load(model_path)
+    model, dimensions = _load(model_path), load_dimensions(also, _load)
     with without_scipy():
         model.score(["Warm up."])
     batches: Iterator[Any] = (tuple(zip(*batch, strict=True)) for batch in in_batches(read_incidents(source, fields)))
     statuses: Counter[str] = Counter()
-    with results_writer(out, model.taxonomy.depth, fields.keep, [source], force) as write:
-        for encoded, counts in _label_all(model_path, ending, batches):
+    with results_writer(out, model.taxonomy.depth, fields.keep, [source], force, list(dimensions)) as write:
+        for encoded, counts in _label_all(partial(_label, model_path, also, ending), batches):
             write(encoded)
             statuses += counts
             on_progress(statuses.total())
     return statuses
 
 
-def _label_all(model_path: Path, ending: str, batches: Iterator[Batch]) -> Iterator[Done]:
-    for batch in islice(batches, 1):  # Here, so that a small file starts no process.
-        yield _label(model_path, ending, batch)
+def _label_all(label: Callable[[Batch], Done], batches: Iterator[Batch]) -> Iterator[Done]:
+    for batch in islice(batches, 1):  # The first batch is scored here, so that a small file starts no process.
+        yield label(batch)
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pending: deque[Future[Done]] = deque()
     with ProcessPoolExecutor(cores, context, _start_process) as pool:
         try:
             for batch in batches:
-                pending.append(pool.submit(_label, model_path, ending, batch))
+                pending.append(pool.submit(label, batch))
                 if len(pending) > BATCHES_AHEAD * cores:
                     yield pending.popleft().result()
             while pending:
@@ -75,7 +80,7 @@ def _label_all(model_path: Path, ending: str, batches: Iterator[Batch]) -> Itera
 
 
 def _start_process() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C, without a traceback from each of us.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Only the parent handles Ctrl-C, so it prints no tracebacks.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     gc.disable()  # Results hold no cycles, so looking for them is wasted time.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -87,11 +92,12 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _label(model_path: Path, ending: str, batch: Batch) -> Done:
+def _label(model_path: Path, also: Sequence[str], ending: str, batch: Batch) -> Done:
     ids, texts, kept = batch
     model = _load(model_path)
     results = model.label(texts, ids, CANDIDATES if ending == ".jsonl" else 1).results  # Columns hold one path.
     for result, fields in zip(results, kept, strict=True):
         result["fields"] = fields
+    add_dimensions(results, texts, load_dimensions(also, _load))
     statuses = Counter([result["status"] for result in results])
     return encode_results(results, ending, model.taxonomy.depth), statuses

@@ -50,7 +50,7 @@ def restore(table: Table) -> None:
 
 
 def defused(cell: str) -> str:
-    """A cell of a CSV file that risktag will read again. Unlike with `csv_lines` alone, `undefused` always undoes it."""
+    """A cell for a CSV file that risktag will read again: never a formula, and `undefused` gives it back exactly."""
     return f"'{cell}" if cell.lstrip("'")[:1] in FORMULA_STARTS else cell
 
 

@@ -13,6 +13,7 @@ from risktag.limits import MAX_LEVELS
 from risktag.messages import Result
 
 RESULTS_AT_ONCE = 1000
+NO_VERDICT = {"status": None, "path": (), "reason": None}  # For a result from before a further model was added.
 
 
 def write_results(
@@ -23,20 +24,22 @@ def write_results(
     inputs: Sequence[str | Path] = (),
     force: bool = False,
     computed: Mapping[str, Callable[[dict[str, Any]], object]] | None = None,
+    also: Sequence[str] = (),
 ) -> int:
     """Writes result messages in flat memory, and returns their number.
 
     A table has columns for `depth` levels, and for the kept fields named in `keep`. `computed` adds
-    further columns, each with the function that gives its cell.
+    further columns, each with the function that gives its cell. `also` names the further models.
     """
     ending, count, remaining = output_format(out), 0, iter(results)
     further = computed or {}
 
     def with_cells(result: dict[str, Any]) -> dict[str, Any]:
         kept = {name: result.get("fields", {}).get(name) for name in keep}
-        return result | {"fields": kept | {name: cell(result) for name, cell in further.items()}}
+        verdicts = {name: result.get("also", {}).get(name, NO_VERDICT) for name in also}
+        return result | {"fields": kept | {name: cell(result) for name, cell in further.items()}, "also": verdicts}
 
-    with results_writer(out, depth, [*keep, *further], inputs, force) as write:
+    with results_writer(out, depth, [*keep, *further], inputs, force, also) as write:
         while batch := list(islice(remaining, RESULTS_AT_ONCE)):
             if ending != ".jsonl":
                 batch = list(map(with_cells, batch))
@@ -47,12 +50,12 @@ def write_results(
 
 @contextmanager
 def results_writer(
-    out: Path | None, depth: int, keep: Sequence[str], inputs: Sequence[str | Path], force: bool
+    out: Path | None, depth: int, keep: Sequence[str], inputs: Sequence[str | Path], force: bool, also: Sequence[str]
 ) -> Iterator[Callable[[Encoded], object]]:
     """Gives a function that appends the output of `encode_results`, which may run on another core."""
     if out:
-        check_overwrite(out, *inputs, force=force, is_own=_own_results(output_format(out), keep))
-    with table_writer(out, header(depth, keep), "Results") as write:
+        check_overwrite(out, *inputs, force=force, is_own=_own_results(output_format(out), keep, also))
+    with table_writer(out, header(depth, keep, also), "Results") as write:
         yield write
 
 
@@ -62,7 +65,7 @@ def encode_results(results: list[dict[str, Any]], ending: str, depth: int) -> En
     return encode_rows([row_of(result, depth) for result in results], ending)
 
 
-def _own_results(ending: str, keep: Sequence[str]) -> IsOwn:
+def _own_results(ending: str, keep: Sequence[str], also: Sequence[str]) -> IsOwn:
     if ending == ".jsonl":
         return own_table(["id", "status", "path", "model", "text_hash"], Result.model_fields)
-    return own_table(header(1, ()), header(MAX_LEVELS, keep))
+    return own_table(header(1, ()), header(MAX_LEVELS, keep, also))

@@ -1,10 +1,11 @@
 """Labels a file with second opinions, in order and in flat memory. Requests set the pace, so one process is enough."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from risktag.dimensions import add_dimensions
 from risktag.fields import Fields
 from risktag.files import read_incidents
 from risktag.files.incidents import in_batches
@@ -31,6 +32,7 @@ def backfill_with_opinions(
     fields: Fields,
     on_asked: Callable[[], object],
     force: bool,
+    dimensions: Mapping[str, Model],
 ) -> tuple[Counter[str], int]:
     """Writes a result for each incident. Returns their statuses, and how many the language model decided."""
     statuses: Counter[str] = Counter()
@@ -38,12 +40,13 @@ def backfill_with_opinions(
 
     def revised() -> Iterator[Json]:
         for results, texts in _labelled_batches(model, source, fields):
+            add_dimensions(results, texts, dimensions)
             for result in opinion.revise_all(results, texts, on_asked):
                 statuses[result["status"]] += 1
                 deciders[result["decided_by"]] += 1
                 yield result
 
-    write_results(out, revised(), model.taxonomy.depth, fields.keep, [source], force, OPINION_COLUMNS)
+    write_results(out, revised(), model.taxonomy.depth, fields.keep, [source], force, OPINION_COLUMNS, list(dimensions))
     return statuses, deciders["llm"]
 
 

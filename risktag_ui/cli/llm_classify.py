@@ -2,8 +2,10 @@
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
+from risktag.dimensions import load_dimensions
 from risktag.fields import Fields
 from risktag.llm.backfill import backfill_with_opinions, planned_requests
 from risktag.llm.cache import AnswerCache
@@ -15,13 +17,22 @@ from risktag_ui.cli.llm_output import asking, print_dry_run, print_unanswered
 
 
 def classify_with_opinions(
-    model_path: Path, source: Path, out: Path | None, fields: Fields, force: bool, endpoint: Endpoint, below: float
+    model_path: Path,
+    source: Path,
+    out: Path | None,
+    fields: Fields,
+    force: bool,
+    endpoint: Endpoint,
+    below: float,
+    also: Sequence[str] = (),
 ) -> Counter[str]:
     """Returns the statuses of the results."""
     model, client = Model.load(model_path), Client(endpoint, AnswerCache())
     opinion = SecondOpinion(client, model.taxonomy, below)
     with asking(client, total=None, hidden=out is None) as advance:
-        statuses, decided = backfill_with_opinions(model, opinion, source, out, fields, advance, force)
+        statuses, decided = backfill_with_opinions(
+            model, opinion, source, out, fields, advance, force, load_dimensions(also)
+        )
     print_unanswered(opinion.unanswered, "incidents, which keep the model's result")
     print(f"The language model decided {decided:,} incidents.", file=sys.stderr)
     return statuses

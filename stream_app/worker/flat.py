@@ -16,7 +16,7 @@ CONNECT_TYPES = {f"level_{level}_score": "double" for level in range(1, MAX_LEVE
 
 def flatten(result: dict[str, Any], depth: int) -> dict[str, Any]:
     depth = max(depth, len(result["path"]))  # A stored result may come from an earlier, deeper model.
-    cells = zip(header(depth, list(result["fields"])), row_of(result, depth), strict=True)
+    cells = zip(header(depth, list(result["fields"]), list(result.get("also", ()))), row_of(result, depth), strict=True)
     correction = result.get("correction", {})
     flat = {column: None if cell == "" else cell for column, cell in cells}  # A sink's number column takes no "".
     return flat | {f"correction_{name}": correction.get(name) for name in CORRECTION_COLUMNS}

@@ -103,3 +103,19 @@ def test_loaded_model_outlives_its_files(copy, sample_texts):
         path.write_bytes(b"")
     assert model.classify(sample_texts) == before
     assert model.dictionaries
+
+
+def test_saving_to_a_link_moves_it_and_keeps_the_earlier_model_and_its_modes(model, copy, other_model_path):
+    copy.chmod(0o700)
+    for file in copy.iterdir():
+        file.chmod(0o600)
+    (link := copy.with_name("current")).symlink_to(copy.name)
+    (other := Model.load(other_model_path)).save(link)
+    assert link.is_symlink()
+    assert (Model.load(link).id, Model.load(copy).id) == (other.id, model.id)
+    other.save(copy)
+    for place in (link, copy):
+        assert (place.stat().st_mode & 0o777, {file.stat().st_mode & 0o777 for file in place.iterdir()}) == (
+            0o700,
+            {0o600},
+        )

@@ -75,8 +75,8 @@ def _records(table: Table, header: Row, rows: Numbered, recognise: Recognise) ->
     footers: list[tuple[int, Row]] = []  # Held back, until a row of data shows that they were none.
     for number, row in rows:
         first = row[0] if row else ""
-        is_plain = len(row) == width and first != "" and first not in headings and number == previous_number + 1
-        if not is_plain or (type(first) is str and _needs_a_look(first, row)):
+        is_regular = len(row) == width == len(previous) and number == previous_number + 1
+        if not is_regular or first in headings or (type(first) is str and _needs_a_look(first, row)):
             if is_blank(row):
                 continue
             cells, after_gap = filled(row), number > previous_number + 1
@@ -110,7 +110,7 @@ def _records(table: Table, header: Row, rows: Numbered, recognise: Recognise) ->
 
 def _needs_a_look(first: str, row: Row) -> bool:
     """A quick test that lets ordinary rows by. Totals and footers have blank cells, or start with "Total"."""
-    return first.isspace() or row[-1] == "" or (len(first) < 60 and _TOTAL.fullmatch(first) is not None)
+    return not first.strip() or row[-1] == "" or (len(first) < 60 and _TOTAL.fullmatch(first) is not None)
 
 
 def _folded(row: Row) -> list[str]:

@@ -4,6 +4,7 @@ import gc
 import signal
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,9 +12,9 @@ from typer import Option
 
 from risktag.fields import Fields
 from risktag_ui.cli.llm_options import DryRun, Llm, LlmBelow, LlmConcurrency, LlmModel, LlmRate, to_second_opinion
-from risktag_ui.cli.options import Force, IdField, IncidentsArgument, Keep, ModelArgument, TextFields, to_fields
+from risktag_ui.cli.options import Also, Force, IdField, IncidentsArgument, Keep, ModelArgument, TextFields, to_fields
 
-ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # Imports and rows make many objects, and no garbage worth a search.
+ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # Imports and rows make many objects but no cycles.
 
 
 def classify(
@@ -25,6 +26,7 @@ def classify(
     id_field: IdField = None,
     text_fields: TextFields = None,
     keep: Keep = None,
+    also: Also = None,
     force: Force = False,
     llm: Llm = None,
     llm_model: LlmModel = None,
@@ -44,15 +46,17 @@ def classify(
         if dry_run:
             print_planned_opinions(model, file, fields, *second_opinion)
             return
-        statuses = classify_with_opinions(model, file, out, fields, force, *second_opinion)
+        statuses = classify_with_opinions(model, file, out, fields, force, *second_opinion, also=also or ())
     else:
-        statuses = _classify_alone(model, file, out, fields, force)
-    gc.freeze()  # Nor is there any to look for at exit.
+        statuses = _classify_alone(model, file, out, fields, force, also or ())
+    gc.freeze()  # Skips the garbage collection at exit, which would find nothing.
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("labelled", "partial", "abstained"))
     print(f"{statuses.total():,} incidents: {counts}.", file=sys.stderr)
 
 
-def _classify_alone(model: Path, file: Path, out: Path | None, fields: Fields, force: bool) -> Counter[str]:
+def _classify_alone(
+    model: Path, file: Path, out: Path | None, fields: Fields, force: bool, also: Sequence[str]
+) -> Counter[str]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
@@ -63,4 +67,6 @@ def _classify_alone(model: Path, file: Path, out: Path | None, fields: Fields, f
     # No refreshing thread: the back-fill forks.
     with Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True, disable=hidden) as bar:
         task = bar.add_task("", total=None)
-        return backfill(model, file, out, fields, lambda done: bar.update(task, completed=done, refresh=True), force)
+        return backfill(
+            model, file, out, fields, lambda done: bar.update(task, completed=done, refresh=True), force, also
+        )

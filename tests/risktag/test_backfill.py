@@ -13,6 +13,7 @@ from risktag import InputError, Result
 from risktag.backfill import backfill
 from risktag.fields import Fields
 from risktag.files.results import write_results
+from risktag.files.writers import write_rows
 
 HOSTILE = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "{=A1}", "https://bank.example", "<r><t>a&</t></r>", "007"]
 
@@ -125,3 +126,35 @@ def test_output_that_would_lose_data_is_refused(model_path, tmp_path, name, mess
     source = write(tmp_path / "in.jsonl", [{"text": "Fire " * 7000}])
     with pytest.raises(InputError, match=message):
         run(model_path, source, tmp_path / name, "text")
+
+
+def test_cell_is_measured_in_utf16_units(model_path, tmp_path):
+    source = write(tmp_path / "in.jsonl", [{"text": "Fire", "note": "🔥" * 17_000}])
+    with pytest.raises(InputError, match="32,767 characters"):
+        run(model_path, source, tmp_path / "out.xlsx", "note")
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.xlsx"])
+def test_own_results_are_replaced_and_anything_else_needs_force(model_path, tmp_path, name):
+    source, out = write(tmp_path / "in.jsonl", [{"id": 1, "text": "Fire", "loss": 5}]), tmp_path / name
+    run(model_path, source, out, "loss")
+    run(model_path, source, out, "loss")
+    columns = ["id", "status", "path", "text_hash", "level_1", "level_1_score", "code", "reason", "evidence", "model"]
+    answered = [column for column in columns if name == "out.jsonl" or column not in ("path", "text_hash")] + ["Answer"]
+    for header in (answered, ["Level 1", "keywords"]):
+        write_rows(out, header, [["x"] * len(header)])
+        before = out.read_bytes()
+        with pytest.raises(InputError, match="--force"):
+            run(model_path, source, out)
+        assert out.read_bytes() == before
+    backfill(model_path, source, out, Fields(), lambda done: None, force=True)
+    assert out.read_bytes() != before
+
+
+def test_further_model_has_its_own_columns(model, model_path, tmp_path):
+    text = "Ransomware and other malware encrypted the servers in a cyber attack."
+    source, out = write(tmp_path / "in.jsonl", [{"text": text, "loss": 5}]), tmp_path / "out.csv"
+    backfill(model_path, source, out, Fields(keep=["loss"]), lambda done: None, also=[f"again={model_path}"])
+    row = dict(zip(*read_rows(out), strict=True))
+    assert row["again_path"] == " > ".join(step.name for step in model.classify([text])[0].path)
+    assert (row["again_status"], row["again_code"], row["loss"]) == (row["status"], row["code"], "5")
