@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
 
 from risktag.errors import InputError
 from risktag.fields import as_text
+from risktag.files import WrittenLabel
+from risktag.files.table import refusal
 
 _BLANKS = {"", "-", "–", "—", "n/a"}
 _CURRENCY_CODE = re.compile(r"^[A-Z]{3}(?![A-Za-z])|(?<![A-Za-z])[A-Z]{3}$")
@@ -33,6 +36,19 @@ def parse_amount(value: object) -> Decimal | None:
             group_mark = "," if mark == "." else "."
             return sign * Decimal(digits.replace(group_mark, "").replace(mark, "."))
     raise InputError(f'the amount "{text[:40]}" is not a number. Write it as one, or leave it blank.')
+
+
+def amounts_of(rows: Sequence[WrittenLabel], column: str) -> list[Decimal | None]:
+    """From a kept column. The refusal lists the rows whose amount is no number."""
+    amounts, problems = [], []
+    for row in rows:
+        try:
+            amounts.append(parse_amount(row.fields[column]))
+        except InputError as error:
+            problems.append(f"{row.where}: {error}")
+    if problems:
+        raise refusal(problems)
+    return amounts
 
 
 def _is_decoration(character: str) -> bool:

@@ -11,39 +11,49 @@ import numpy as np
 from model_builder.features.cleaning import fit_cleaner
 from model_builder.settings import CleaningSettings
 from risktag.fields import Incident
+from risktag.files import read_taxonomy
 from risktag.taxonomy import Category, Taxonomy
 from risktag.text.cleaner import Cleaner
 
 FAILING_SHARE = 0.5  # Of the corpus. With more texts unusable, it is the wrong column or the wrong file.
-LANGUAGE_CHARACTERS, LANGUAGE_MIN_BYTES, LANGUAGE_CONFIDENCE = 400, 20, 0.6
+LANGUAGE_CHARACTERS = 400
+LANGUAGE_MIN_BYTES = 20
+LANGUAGE_CONFIDENCE = 0.6
 _SURELY_ENGLISH = re.compile(r"\b(?:the|and|with|that|from|were|this)\b")
 
-Verdict = Literal["pass", "warn", "fail"]
+Outcome = Literal["pass", "warn", "fail"]
 
 
 class Finding(NamedTuple):
-    verdict: Verdict
+    outcome: Outcome
     subject: str
     cases: list[str]
     advice: str
 
 
-def run_checks(taxonomy: Taxonomy, corpus: Sequence[Incident], settings: CleaningSettings) -> Iterator[Finding]:
-    texts = [incident.text for incident in corpus]
-    cleaner = fit_cleaner(texts, taxonomy, settings)
-    yield from _check_siblings(taxonomy, cleaner)
-    yield from _check_keywords(taxonomy, cleaner)
-    if corpus:
-        seen, has_terms = np.zeros(len(cleaner.vocabulary), bool), []
-        for terms in map(cleaner.term_ids, texts):
-            seen[terms] = True
-            has_terms.append(len(terms) > 0)
+def run_checks(
+    taxonomy: Taxonomy, corpus: Sequence[Incident], settings: CleaningSettings, built_in: bool = False
+) -> Iterator[Finding]:
+    """A `built_in` taxonomy is not the user's to mend, so only the corpus is checked."""
+    cleaner = fit_cleaner([incident.text for incident in corpus], taxonomy, settings)
+    seen, has_terms = np.zeros(len(cleaner.vocabulary), bool), []
+    for incident in corpus:
+        terms = cleaner.term_ids(incident.text)
+        seen[terms] = True
+        has_terms.append(len(terms) > 0)
+    if not built_in:
+        yield from _check_siblings(taxonomy, cleaner)
+        yield from _check_keywords(taxonomy, cleaner)
+    if corpus and not built_in:
         present = set(compress(cleaner.vocabulary, seen))
+        ours = {(c.name, word) for c, word in _keywords(read_taxonomy("basel"))}  # Users start from a copy of it.
+        theirs = [(c, word) for c, word in _keywords(taxonomy) if (c.name, word) not in ours]
         yield _finding(
             "Keywords missing from the corpus",
-            (_quote(word, c) for c, word in _keywords(taxonomy) if not present.issuperset(cleaner.terms(word))),
+            (_quote(word, c) for c, word in theirs if not present.issuperset(cleaner.terms(word))),
             "Check their spelling, or use the words that your incidents use.",
         )
+    if corpus:
         yield from _check_texts(corpus, has_terms)
 
 
@@ -87,7 +97,8 @@ def _check_keywords(taxonomy: Taxonomy, cleaner: Cleaner) -> Iterator[Finding]:
         for word in category.keywords:
             if terms := cleaner.terms(word):
                 users[parent, tuple(terms)][category] = word
-                contradicted += [_quote(word, category)] if terms in against else []
+                if terms in against:
+                    contradicted.append(_quote(word, category))
     yield _finding(
         "Duplicate keywords among siblings",
         (_quote(next(iter(found.values())), *found) for found in users.values() if len(found) > 1),
@@ -111,7 +122,7 @@ def _check_texts(corpus: Sequence[Incident], has_terms: Sequence[bool]) -> Itera
         elif incident.text:
             first_ids[incident.text] = incident.id
     yield _finding("Duplicate texts", copies, "Many copies of one text pull a model toward it.")
-    versions = Counter(incident_id for incident_id, _ in dict.fromkeys(incident[:2] for incident in corpus))
+    versions = Counter(incident_id for incident_id, _ in dict.fromkeys((each.id, each.text) for each in corpus))
     yield _finding(
         "Duplicate ids with different texts",
         (f"id {incident_id}" for incident_id, count in versions.items() if count > 1),
@@ -140,6 +151,6 @@ def _quote(word: str, *categories: Category) -> str:
     return f'"{word}" in {" and ".join(category.code for category in categories)}'
 
 
-def _finding(subject: str, cases: Iterable[str], advice: str, verdict: Verdict = "warn") -> Finding:
+def _finding(subject: str, cases: Iterable[str], advice: str, outcome: Outcome = "warn") -> Finding:
     found = list(cases)
-    return Finding(verdict if found else "pass", subject, found, advice)
+    return Finding(outcome if found else "pass", subject, found, advice)

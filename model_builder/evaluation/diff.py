@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from risktag.fields import Incident
 from risktag.files.incidents import in_batches
@@ -18,26 +19,58 @@ Move = tuple[Path, Path]
 
 
 @dataclass
-class Changes:
+class Differences:
     kinds: Counter[str] = field(default_factory=lambda: Counter(dict.fromkeys(KINDS, 0)))
     moves: Counter[Move] = field(default_factory=Counter)
     examples: defaultdict[Move, list[tuple[str, str]]] = field(default_factory=lambda: defaultdict(list))
 
 
-def compare(old: Model, new: Model, incidents: Iterable[Incident]) -> Changes:
+class TaxonomyDifferences(NamedTuple):
+    added: list[Path]
+    removed: list[Path]
+    renamed: dict[Path, Path]
+    recoded: dict[Path, tuple[str, str]]  # The old code and the new one.
+
+
+def counterparts(old: Taxonomy, new: Taxonomy) -> dict[int, int]:
+    """The new index of each old category that has kept its path, or has kept its code under a path that is new."""
+    old_paths = {category.path for category in old}
+    by_path = {category.path: i for i, category in enumerate(new)}
+    same = {}
+    for i, category in enumerate(old):
+        if category.path in by_path:
+            same[i] = by_path[category.path]
+        elif category.code in new.by_code and new[new.by_code[category.code]].path not in old_paths:
+            same[i] = new.by_code[category.code]
+    return same
+
+
+def compare_taxonomies(old: Taxonomy, new: Taxonomy) -> TaxonomyDifferences:
+    same = counterparts(old, new)
+    pairs = [(old[before], new[after]) for before, after in same.items()]
+    kept = set(same.values())
+    return TaxonomyDifferences(
+        added=[category.path for i, category in enumerate(new) if i not in kept],
+        removed=[category.path for i, category in enumerate(old) if i not in same],
+        renamed={before.path: after.path for before, after in pairs if before.path != after.path},
+        recoded={before.path: (before.code, after.code) for before, after in pairs if before.code != after.code},
+    )
+
+
+def compare(old: Model, new: Model, incidents: Iterable[Incident]) -> Differences:
     """Compares the paths that the models publish. A category that was only renamed is the same category."""
-    changes, renamed = Changes(), _renamed(old.taxonomy, new.taxonomy)
+    differences, renamed = Differences(), compare_taxonomies(old.taxonomy, new.taxonomy).renamed
     for batch in in_batches(incidents):
         texts = [incident.text for incident in batch]
         for incident, before, after in zip(batch, _published(old, texts), _published(new, texts), strict=True):
             kind = _kind(renamed.get(before, before), after)
-            changes.kinds[kind] += 1
-            if kind != KINDS[0]:
-                changes.moves[before, after] += 1
-                if len(examples := changes.examples[before, after]) < EXAMPLES:
-                    cut = "…" * (len(incident.text) > EXAMPLE_CHARACTERS)
+            differences.kinds[kind] += 1
+            if kind != "unchanged":
+                differences.moves[before, after] += 1
+                if len(examples := differences.examples[before, after]) < EXAMPLES:
+                    cut = "…" if len(incident.text) > EXAMPLE_CHARACTERS else ""
                     examples.append((incident.id, incident.text[:EXAMPLE_CHARACTERS] + cut))
-    return changes
+    return differences
 
 
 def _published(model: Model, texts: list[str]) -> list[Path]:
@@ -46,13 +79,6 @@ def _published(model: Model, texts: list[str]) -> list[Path]:
         model.taxonomy[leaf].path[:levels]
         for leaf, levels in zip(scores.leaves[:, 0].tolist(), scores.levels.tolist(), strict=True)
     ]
-
-
-def _renamed(old: Taxonomy, new: Taxonomy) -> dict[Path, Path]:
-    """Categories that kept their code under a path which is new. A code that moved between old paths is no rename."""
-    old_paths, new_paths = {category.path for category in old}, {category.path for category in new}
-    kept = ((category.path, new[new.by_code[category.code]].path) for category in old if category.code in new.by_code)
-    return {before: after for before, after in kept if before not in new_paths and after not in old_paths}
 
 
 def _kind(before: Path, after: Path) -> str:

@@ -1,10 +1,12 @@
 """Precision, recall and F1 at each level. A class is its whole path, and a level counts the labels that reach it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from risktag.inference.scorer import Scores
 from risktag.taxonomy import Taxonomy
 
 RESAMPLES = 500
@@ -20,7 +22,7 @@ class F1(NamedTuple):
 
 
 class Confusion(NamedTuple):
-    """Each pair of gold and predicted category that occurs, and how often. A prediction of -1 is none."""
+    """Each pair of gold and predicted category that occurs, and how often. A prediction of -1 is no answer."""
 
     gold: Indices
     predicted: Indices
@@ -37,7 +39,9 @@ class Confusion(NamedTuple):
         support = np.bincount(self.gold, self.counts, size)
         chosen = np.bincount(self.predicted + 1, self.counts, size + 1)[1:]
         right = np.bincount(self.gold, self.counts * (self.gold == self.predicted), size)
-        return support, chosen, right / np.maximum([chosen, support, (support + chosen) / 2], 0.5)  # type: ignore[return-value]
+        totals = np.array([chosen, support, (support + chosen) / 2])
+        measures = np.divide(right, totals, out=np.zeros_like(totals), where=totals > 0)
+        return support.astype(float), chosen.astype(float), measures
 
     def averages(self) -> Reals:
         """Precision, recall and F1: a row weighted by class, and a macro row over classes that are gold or chosen."""
@@ -69,3 +73,23 @@ def ancestors(taxonomy: Taxonomy, categories: ArrayLike) -> Indices:
     """Adds an axis that holds each category's path, level by level, and -1 past its end or for -1."""
     paths = [path + [-1] * (taxonomy.depth - len(path)) for path in (*taxonomy.lineages, [])]
     return np.array(paths)[np.asarray(categories, np.int64)]
+
+
+def gold_paths(taxonomy: Taxonomy, categories: Sequence[int | None]) -> Indices:
+    """As `ancestors`. A text that is no incident gets one more top-level class, numbered `len(taxonomy)`."""
+    paths = ancestors(taxonomy, [-1 if category is None else category for category in categories])
+    paths[[category is None for category in categories], 0] = len(taxonomy)
+    return paths
+
+
+def predicted_paths(taxonomy: Taxonomy, scores: Scores, with_none: bool) -> Indices:
+    """By text, rank and level. `with_none` makes the class of no incident the first answer for a refused text."""
+    paths = ancestors(taxonomy, scores.leaves)
+    if with_none:
+        paths[is_refused(scores), 0, 0] = len(taxonomy)
+    return paths
+
+
+def is_refused(scores: Scores) -> NDArray[np.bool_]:
+    refused: NDArray[np.bool_] = scores.off_topic | (scores.leaves[:, 0] < 0)
+    return refused

@@ -8,15 +8,17 @@ from typing import NamedTuple
 import orjson
 from jinja2 import Environment, StrictUndefined
 
-from model_builder.evaluation.measure import Evaluation, Level
-from model_builder.evaluation.tables import coverage_figures, headline_figures, percent
+from model_builder.evaluation import tables
+from model_builder.evaluation.figures import Evaluation, Level
+from model_builder.evaluation.limits import describe_calibration
 from risktag.errors import InputError
 from risktag.files import file_hash
+from risktag.files.overwriting import check_overwrite
 from risktag.files.writers import replacing
 from risktag.model import Model
 
 HEAT_MAP_CATEGORIES = 20
-FEW_TEXTS = 100  # With fewer gold labels, a level's figures move by ten points or more.
+TITLE = b"<title>Validation report: model "
 
 
 class HeatRow(NamedTuple):
@@ -25,30 +27,38 @@ class HeatRow(NamedTuple):
     cells: list[int]  # A cell for each row's category, then one for all others.
 
 
-def write_report(path: Path, model: Model, evaluation: Evaluation, gold: Path) -> None:
+class Statement(NamedTuple):
+    """The owner's own words. The page leaves lines to write on where there are none."""
+
+    intended_use: str | None = None
+    limits: str | None = None
+
+
+def check_report_path(path: Path, *inputs: Path, force: bool) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path}: the report's name must end in .html.")
-    with replacing(path) as scratch:
-        scratch.write_text(_render(model, evaluation, gold), "utf-8")
+    check_overwrite(path, *inputs, force=force, is_own=lambda existing: TITLE in existing.read_bytes())
 
 
-def _render(model: Model, evaluation: Evaluation, gold: Path) -> str:
+def write_report(path: Path, model: Model, evaluation: Evaluation, gold: Path, statement: Statement) -> None:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"percent": percent, "heat_map": _heat_map}
+    environment.filters |= {"percent": tables.percent, "money": tables.money, "heat_map": _heat_map}
     support = {category.path: category.gold for level in evaluation.levels for category in level.categories}
-    return environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8")).render(
+    page = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8")).render(
         evaluation=evaluation,
+        statement=statement,
+        tables=tables,
         manifest=model.manifest,
         taxonomy=model.taxonomy,
+        calibration_note=describe_calibration(model.manifest, model.taxonomy.depth),
         settings=orjson.dumps(model.manifest.settings, option=orjson.OPT_INDENT_2).decode(),
         gold_name=gold.name,
         gold_hash=file_hash(gold),
-        headline=headline_figures(evaluation),
-        coverage=coverage_figures(evaluation),
         never_chosen=Counter({path: support.get(path, 0) for path in evaluation.never_chosen}).most_common(),
         dictionaries=_words_by_origin(model),
-        few_texts=FEW_TEXTS,
     )
+    with replacing(path) as scratch:
+        scratch.write_text(page, "utf-8")
 
 
 def _heat_map(level: Level) -> list[HeatRow]:

@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 from typer.testing import CliRunner
 
+from risktag.files.taxonomies import built_in_file
 from risktag_ui.cli.app import app
 
 TAXONOMY = "code,L1,keywords,not_keywords\nF,Fraud,stole; cloned cards,\nS,Systems,outage,\n"
@@ -57,3 +60,11 @@ def test_words_that_only_the_papers_method_cuts_are_usable(check):
     code, lines = check("", "".join(f"{number},Payment failed {number}.\n" for number in range(4, 250)))
     assert code == 0
     assert not any("no usable word" in line for line in lines)
+
+
+def test_built_in_keywords_are_not_the_users_to_check(tmp_path):
+    (corpus := tmp_path / "c.csv").write_text(CORPUS)
+    for taxonomy in ("basel", shutil.copy(built_in_file("basel"), tmp_path)):
+        result = CliRunner().invoke(app, ["check", "--taxonomy", taxonomy, "--corpus", str(corpus)])
+        assert "pass  Duplicate texts" in result.stdout
+        assert "spelling" not in result.stdout

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 from typer.testing import CliRunner
 
-from model_builder.evaluation.diff import KINDS, compare
+from model_builder.evaluation.diff import KINDS, compare, compare_taxonomies
 from risktag import Model
 from risktag.fields import Incident
 from risktag.files import SAMPLE
@@ -35,6 +35,9 @@ def test_renaming_or_renumbering_a_category_moves_nothing():
     old = publishing({"A": "1", "B": "2", "C": "3"}, "A", "B", "C")
     new = publishing({"Z": "1", "B": "3", "C": "2"}, "Z", "B", "C")
     assert not compare(old, new, incidents(3)).moves
+    recoded = {("B",): ("2", "3"), ("C",): ("3", "2")}
+    assert compare_taxonomies(old.taxonomy, new.taxonomy) == ([], [], {("A",): ("Z",)}, recoded)
+    assert not any(compare_taxonomies(old.taxonomy, old.taxonomy))
 
 
 def test_command_counts_what_the_two_models_publish(model, model_path, other_model_path, sample_texts):
@@ -45,4 +48,5 @@ def test_command_counts_what_the_two_models_publish(model, model_path, other_mod
     output = CliRunner().invoke(app, arguments).stdout
     assert f"{sum(map(list.__ne__, old, new))} of {len(old)} incidents change category" in output
     assert "from Damage to physical assets" in output
+    assert "The taxonomies differ" in output
     assert "synthetic-" in output

@@ -5,10 +5,16 @@ import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
 from model_builder.evaluation import evaluate, f1_by_level
+from model_builder.evaluation.acceptance import find_acceptance
+from model_builder.evaluation.challenger import Challenger
 from model_builder.evaluation.f1 import Confusion
-from model_builder.evaluation.measure import Bin, Coverage, Pair, calibrate
+from model_builder.evaluation.figures import Amounts, Bin, Coverage, Mistake, Pair, Screening
+from model_builder.evaluation.measure import Criteria, calibrate
+from model_builder.evaluation.sketches import near_copies, sketch
 from risktag import InputError
+from risktag.artifact.manifest import Manifest
 from risktag.files import Label
+from risktag.inference.scorer import allocate_scores
 from risktag.messages import text_hash
 from risktag.taxonomy import Category, Taxonomy
 
@@ -21,18 +27,31 @@ CASES = {
     "wrong": (B, [AX, AY, BX], [0.35, 0.25], 0),
     "unknown words": (BX, [-1, -1, -1], [0, 0], 0),
 }
+OFF_TOPIC = {"weather": (None, [C, AX, AY], [0.9, 0.9], 0)}
 
 
-def scripted_model(learnt=()):
+def scripted_model(learnt=(), **manifest_fields):
+    """It answers a text by its case, whatever digits follow."""
+
     def score(texts):
-        _, leaves, scores, levels = map(np.array, zip(*map(CASES.get, texts), strict=True))
-        return SimpleNamespace(leaves=leaves, scores=scores[:, None], levels=levels)
+        cases = [text.rstrip(" 0123456789") for text in texts]
+        _, leaves, scores, levels = map(np.array, zip(*map((CASES | OFF_TOPIC).get, cases), strict=True))
+        off_topic = np.isin(cases, list(OFF_TOPIC))
+        return allocate_scores(len(texts), 2, 0)._replace(
+            leaves=leaves, scores=scores[:, None], levels=levels, off_topic=off_topic
+        )
 
-    manifest = SimpleNamespace(labelled_texts=list(map(text_hash, learnt)), calibrated=False)
+    fields = {"labelled_texts": list(map(text_hash, learnt)), "labelled_sketches": list(map(sketch, learnt))}
+    manifest = Manifest.model_construct(**{"calibrated": False, "corpus_size": 0} | fields | manifest_fields)
     return SimpleNamespace(id="m", taxonomy=TAXONOMY, manifest=manifest, score=score)
 
 
-LABELS = [Label("", text, case[0], "gold.csv, row 2") for text, case in CASES.items()]
+def labelled(case, category, count):
+    return [Label(f"{case} {category} {i}", f"{case} {category or 0}{i}", category, "") for i in range(count)]
+
+
+LABELS = [Label(text, text, case[0], "gold.csv, row 2") for text, case in CASES.items()]
+MOSTLY_RIGHT = labelled("right", AX, 180) + labelled("wrong", BX, 20)
 
 
 def test_averages_equal_scikit_learns():
@@ -84,3 +103,108 @@ def test_texts_that_the_model_learnt_from_are_left_out():
 def test_gold_label_without_a_text_is_an_error_with_its_row():
     with pytest.raises(InputError, match="row 2: the label has no text"):
         evaluate(scripted_model(), [LABELS[0]._replace(text=None)])
+
+
+def test_training_text_with_a_year_appended_is_left_out():
+    evaluation = evaluate(
+        scripted_model(learnt=["right parent"]), [LABELS[0], LABELS[1]._replace(text="right parent 2026")]
+    )
+    assert (evaluation.texts, evaluation.left_out, evaluation.sample.near_copies) == (1, 1, 1)
+
+
+def test_sketches_find_edited_copies_and_no_other_text(sample_texts):
+    learnt = [text for text in sample_texts[:100] if len(text.split()) > 5]
+    sketches = list(map(sketch, learnt))
+    assert all(near_copies([f"{text.upper()} Closed, 5/1/2026." for text in learnt], sketches))
+    assert not any(near_copies([*sample_texts[100:], "", "2026"], sketches))
+
+
+def test_sketch_stays_as_models_have_stored_it():
+    assert text_hash(sketch("A teller stole cash from the vault.")) == "256b38675da1d2e0"
+
+
+def test_gold_texts_in_the_corpus_are_counted_and_an_old_model_says_that_it_cannot_tell():
+    evaluation = evaluate(scripted_model(corpus_size=1, corpus_texts=[text_hash("wrong")]), LABELS)
+    assert "1 gold texts were in the model's corpus" in " ".join(evaluation.limits)
+    assert evaluate(scripted_model(corpus_size=1), LABELS).sample.in_corpus is None
+
+
+@pytest.mark.parametrize(("depth", "by_level"), [(1, [True, False]), (2, [True, True]), (None, [True, None])])
+def test_only_the_levels_that_labels_reached_are_calibrated(depth, by_level):
+    evaluation = evaluate(scripted_model(calibrated=True, calibrated_levels=depth), LABELS)
+    assert [level.calibrated for level in evaluation.levels] == by_level
+    assert evaluation.calibrated == (depth != 1)
+
+
+@pytest.mark.parametrize("copied", [labelled("wrong", AX, 12), labelled("right parent", A, 12)])
+def test_labels_that_repeat_the_models_doubtful_answers_are_refused(copied):
+    with pytest.raises(InputError, match="look like its own output"):
+        evaluate(scripted_model(), labelled("right", AX, 30) + copied)
+
+
+def test_few_right_answers_are_measured_with_a_wide_interval():
+    f1 = evaluate(scripted_model(), labelled("right", AX, 5)).levels[0].weighted.f1
+    assert (f1.value, f1.low) == (1, pytest.approx(5 / (5 + 1.96**2), abs=0.001))
+
+
+def test_text_that_is_no_incident_is_right_only_when_called_off_topic():
+    labels = labelled("weather", None, 3) + labelled("right", None, 1) + labelled("weather", C, 1) + LABELS[:1]
+    evaluation = evaluate(scripted_model(), labels)
+    assert evaluation.screening == Screening(4, non_incidents_labelled=1 / 4, incidents_refused=1 / 2)
+    assert evaluation.levels[0].accuracy == 4 / 6
+    assert [(m.gold, m.chosen) for m in evaluation.misclassified] == [("none", "A > x"), ("C", "none")]
+
+
+def test_chosen_texts_are_left_out_of_a_random_sample():
+    labels = [LABELS[0]._replace(queue="audit"), LABELS[2]._replace(queue="random")]
+    evaluation = evaluate(scripted_model(), labels)
+    assert (evaluation.texts, evaluation.sample.chosen_left_out, evaluation.levels[0].accuracy) == (1, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("mark", "change", "outcome"),
+    [
+        (0.7, {}, "pass"),
+        (0.84, {}, "inconclusive"),  # Weighted F1 is 0.9 * 18 / 19, or 0.853.
+        (0.86, {}, "fail"),
+        (0.7, {"queue": "amount"}, "inconclusive"),
+        (0.7, {"labelled_by_model": "some-llm"}, "inconclusive"),
+    ],
+)
+def test_pass_needs_the_whole_interval_on_a_fair_sample_that_people_labelled(mark, change, outcome):
+    evaluation = evaluate(
+        scripted_model(), [each._replace(**change) for each in MOSTLY_RIGHT], criteria=Criteria([mark])
+    )
+    assert (evaluation.levels[0].pass_mark.outcome, evaluation.passed) == (outcome, outcome == "pass")
+
+
+def test_errors_weigh_their_absolute_amount():
+    evaluation = evaluate(scripted_model(), LABELS, amounts=[60, 10, -30, None])
+    assert evaluation.levels[0].amounts == Amounts(total=100, misclassified=30, accuracy=0.7)
+    assert evaluation.misclassified[:2] == [
+        Mistake("wrong", 1, "B", "A > x", -30),
+        Mistake("right parent", 2, "A > y", "A > x", 10),
+    ]
+
+
+def test_interval_against_a_challenger_is_paired():
+    same = Challenger("same", {label.id: AX for label in MOSTLY_RIGHT})
+    difference = evaluate(scripted_model(), MOSTLY_RIGHT, challenger=same).levels[0].against.difference
+    assert (difference.low, difference.high) == (0, 0)
+    perfect = Challenger("perfect", {label.id: label.category for label in MOSTLY_RIGHT[10:]})
+    against = evaluate(scripted_model(), MOSTLY_RIGHT, challenger=perfect).levels[0].against
+    assert (against.texts, against.challenger_f1) == (190, 1)
+    assert against.difference.high < 0
+    with pytest.raises(InputError, match="Its ids must be"):
+        evaluate(scripted_model(), LABELS, challenger=same)
+
+
+def test_accepted_results_reach_the_precision_in_nearly_all_samples():
+    random, thresholds = np.random.default_rng(0), []
+    for _ in range(100):
+        scores = random.uniform(size=1000)  # A result is right as often as its score says.
+        found = find_acceptance(scores, random.uniform(size=1000) < scores, np.ones(1000, bool), 0.8)
+        thresholds.append(found.score)
+    assert np.mean(np.array(thresholds) >= 0.6) >= 0.95  # The true precision above t is (1 + t) / 2.
+    assert np.median(thresholds) < 0.8
+    assert find_acceptance(np.ones(10), np.ones(10, bool), np.ones(10, bool), 0.8) is None

@@ -22,6 +22,7 @@ def check(
     """Check a taxonomy and a corpus before a build. Exits 1 on a failure."""
     from risktag.errors import InputError
     from risktag.files import read_incidents, read_taxonomy
+    from risktag.files.taxonomies import built_in_file
     from risktag_ui.cli.terminal import print_line, printable
 
     tree = read_taxonomy(taxonomy)
@@ -38,12 +39,15 @@ def check(
     from model_builder.settings import BuildSettings, Resources
 
     settings = (BuildSettings.read(config) if config else BuildSettings()).for_method(Resources())
-    findings = list(run_checks(tree, incidents, settings.cleaning))
-    for verdict, subject, cases, advice in findings:
-        print_line((verdict, COLOURS[verdict]), f"  {subject}: {f'{len(cases):,}. {advice}' if cases else 'none.'}")
+    built_in = built_in_file(taxonomy) is not None
+    if built_in:
+        print_line("The taxonomy is built in, and needs no check.")
+    findings = list(run_checks(tree, incidents, settings.cleaning, built_in))
+    for outcome, subject, cases, advice in findings:
+        print_line((outcome, COLOURS[outcome]), f"  {subject}: {f'{len(cases):,}. {advice}' if cases else 'none.'}")
         for case in cases if show_all else cases[:CASES_SHOWN]:
             print_line(f"        {printable(case)}")
         if not show_all and len(cases) > CASES_SHOWN:
             print_line("        … --all lists the rest.")
-    if any(finding.verdict == "fail" for finding in findings):
+    if any(finding.outcome == "fail" for finding in findings):
         raise Exit(1)
