@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64decode, b64encode
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Any
 
@@ -11,6 +12,8 @@ DECIMAL = "org.apache.kafka.connect.data.Decimal"
 VARIABLE_SCALE_DECIMAL = "io.debezium.data.VariableScaleDecimal"
 MAX_DECIMAL_DIGITS = 1_000  # PostgreSQL's most for a declared precision.
 OPERATIONS = ("c", "r", "u", "d")  # Create, read in a snapshot, update, delete.
+# What decoding raises for a value that does not fit its schema, or a schema that is none.
+SCHEMA_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 UNAVAILABLE = "__debezium_unavailable_value"  # Stands for a large column that an update left unchanged.
 UNAVAILABLE_BYTES = b64encode(UNAVAILABLE.encode()).decode()  # The same, in a binary column.
@@ -31,11 +34,20 @@ def is_change_event(record: dict[str, Any]) -> bool:
     return isinstance(after, dict)
 
 
-def decode_decimals(value: Any, schema: Any) -> Any:
-    """The value with its decimals as numbers. Connect writes them as base64, with the scale in the schema.
+def decode_fields(row: Any, schema: Any, names: Collection[str]) -> None:
+    """Decodes in place the decimals in the fields with these names, also inside Debezium's envelope."""
+    if not (isinstance(row, dict) and isinstance(schema, dict)):
+        return
+    for field in schema.get("fields", ()):
+        name = field["field"]
+        if name in ("before", "after") and "op" in row:
+            decode_fields(row.get(name), field, names)
+        elif name in names and name in row:
+            row[name] = decode_decimals(row[name], field)
 
-    A value that does not fit its schema raises ValueError, LookupError, TypeError or AttributeError.
-    """
+
+def decode_decimals(value: Any, schema: Any) -> Any:
+    """The value with its decimals as numbers. Connect writes them as base64, with the scale in the schema."""
     if not isinstance(schema, dict):
         return value
     if schema.get("name") == DECIMAL and isinstance(value, str):

@@ -106,6 +106,9 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         await self._commit()
         await stop(self._consumer)
 
+    async def refresh_metadata(self) -> None:
+        await self._consumer._client.force_metadata_update()
+
     def partition_count(self, topic: str) -> int:
         return len(self._consumer.partitions_for_topic(topic) or ())
 

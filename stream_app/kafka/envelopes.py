@@ -2,6 +2,7 @@
 
 from codecs import BOM_UTF8
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 import orjson
@@ -15,6 +16,7 @@ from stream_app.kafka import connect, exact_json
 from stream_app.kafka.keys import FRAME_SIZE, read_key
 
 MAX_ID_LENGTH = 1_000
+MAX_BRACKETS = 1_000_000  # Each list or object takes up to 200 bytes once it is parsed.
 MAX_KEPT_BYTES = 300_000
 UNAVAILABLE_ADVICE = "Set REPLICA IDENTITY FULL on the table."
 DECIMAL_ADVICE = "Set Debezium's decimal.handling.mode to string."
@@ -97,6 +99,8 @@ def parse(value: bytes, exact: bool = True) -> Any:
     """JSON, perhaps in Schema Registry's framing. With `exact`, a number too long for a float is a Decimal."""
     framed = value.startswith(b"\0")
     payload = value[FRAME_SIZE:] if framed else value.removeprefix(BOM_UTF8)
+    if len(payload) > MAX_BRACKETS and payload.count(b"[") + payload.count(b"{") > MAX_BRACKETS:
+        raise BadRecordError("too_large", f"The record has over {MAX_BRACKETS:,} lists and objects, the limit.")
     try:
         if exact and exact_json.has_long_number(payload):
             orjson.loads(payload)  # It is the stricter parser, and names the fault.
@@ -117,9 +121,10 @@ def parse(value: bytes, exact: bool = True) -> Any:
 def _unwrap(record: Any, fields: Fields) -> tuple[dict[str, Any], bool]:
     """The row inside Kafka Connect's and Debezium's envelopes, and whether it was deleted."""
     if connect.has_schema(record):
+        schema, record = record["schema"], record["payload"]
         try:
-            record = connect.decode_decimals(record["payload"], record["schema"])
-        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+            connect.decode_fields(record, schema, _published_names(fields.id_field or "id", *fields.keep))
+        except connect.SCHEMA_ERRORS:
             raise BadRecordError("binary_format", f"A value does not fit its schema. {DECIMAL_ADVICE}") from None
         if record is None:
             return {}, True
@@ -131,6 +136,11 @@ def _unwrap(record: Any, fields: Fields) -> tuple[dict[str, Any], bool]:
         if not _has_own_text(record, fields):
             return record | (record["before"] or {}), True
     return record, record.get("__deleted") in ("true", True)
+
+
+@cache
+def _published_names(*paths: str) -> frozenset[str]:
+    return frozenset(name for path in paths for name in (path, *path.split(".")))
 
 
 def _has_own_text(record: dict[str, Any], fields: Fields) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from risktag.fields import lookup
-from stream_app.kafka.connect import decode_decimals, has_schema
+from stream_app.kafka.connect import SCHEMA_ERRORS, decode_decimals, has_schema
 
 FRAME_SIZE = 5  # Schema Registry puts a zero byte and a four-byte schema id before the payload.
 MAX_KEY_BYTES = 100_000
@@ -46,7 +46,7 @@ def _parse(key: bytes) -> Any:
             return decode_decimals(parsed["payload"], parsed["schema"]) if has_schema(parsed) else parsed
         except orjson.JSONDecodeError:
             pass  # Such as a GUID in braces.
-        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+        except SCHEMA_ERRORS:
             return None
     text = key.decode(errors="surrogateescape")
     if _BINARY.search(text):

@@ -18,7 +18,7 @@ from aiokafka.codec import snappy_decode
 from aiokafka.errors import CorruptRecordException
 from aiokafka.record.default_records import DefaultRecordBase, DefaultRecordBatch
 
-MAX_READ_BYTES = 10_000_000  # Of one record. Parsed JSON can take 40 times its size.
+MAX_READ_BYTES = 10_000_000  # Of one record. Parsed JSON takes many times its size.
 MAX_HEADERS = 10_000
 CUT_BYTES = 1_000_000  # What is kept of the key and the value of a record past those limits.
 SMALL_BATCH_BYTES = 1_100_000  # Expanded. Kafka's clients fill a batch to 1 MB at most, by default.
@@ -67,6 +67,8 @@ def split_batches(fetched: bytes) -> Iterator[bytes]:
 
 
 def read_batch(source: TopicPartition, batch: bytes) -> Iterator[Record]:
+    if _count_records(batch) == 0:  # Compaction has emptied it.
+        return iter(())
     body = _open(batch).read(SMALL_BATCH_BYTES + 1)
     if len(body) <= SMALL_BATCH_BYTES:
         header = bytearray(batch[:BATCH_HEADER_BYTES])
@@ -89,6 +91,10 @@ def as_records(source: TopicPartition, batch: Any) -> list[Record]:
     ]
 
 
+def _count_records(batch: bytes) -> int:
+    return int(DefaultRecordBase.HEADER_STRUCT.unpack_from(batch)[-1])
+
+
 def _open(batch: bytes) -> BinaryIO:
     """The batch's records, expanded as they are read."""
     body = batch[BATCH_HEADER_BYTES:]
@@ -108,9 +114,9 @@ def _open(batch: bytes) -> BinaryIO:
 def _stream(source: TopicPartition, batch: bytes) -> Iterator[Record]:
     info, stream = DefaultRecordBatch(batch), _open(batch)
     broker_clock = info.timestamp_type == DefaultRecordBase.LOG_APPEND_TIME
-    count = DefaultRecordBase.HEADER_STRUCT.unpack_from(batch)[-1]
-    for _ in range(count):
+    for _ in range(_count_records(batch)):
         size = _read_varint(stream)
+        end = stream.tell() + size
         limit = size if size <= MAX_READ_BYTES else CUT_BYTES
         stream.read(1)  # The record's attributes, which Kafka does not use.
         timestamp = info.first_timestamp + _read_varint(stream)
@@ -120,11 +126,10 @@ def _stream(source: TopicPartition, batch: bytes) -> Iterator[Record]:
         headers: list[tuple[str, Any]] = []
         header_count = _read_varint(stream)
         whole = size <= MAX_READ_BYTES and header_count <= MAX_HEADERS
-        for _ in range(header_count):
+        for _ in range(header_count if whole else 0):
             name = _read_bytes(stream, limit) or b""
-            contents = _read_bytes(stream, limit)
-            if whole:
-                headers.append((name.decode(errors="replace"), contents))
+            headers.append((name.decode(errors="replace"), _read_bytes(stream, limit)))
+        _skip(stream, end - stream.tell())
         timestamp = info.max_timestamp if broker_clock else timestamp
         cut_from = None if whole else size
         yield Record(source.topic, source.partition, offset, timestamp, broker_clock, key, value, headers, cut_from)
@@ -136,9 +141,13 @@ def _read_bytes(stream: BinaryIO, limit: int) -> bytes | None:
     if length < 0:
         return None
     kept = stream.read(min(length, limit))
-    for skipped in range(len(kept), length, CUT_BYTES):
-        stream.read(min(CUT_BYTES, length - skipped))
+    _skip(stream, length - len(kept))
     return kept
+
+
+def _skip(stream: BinaryIO, length: int) -> None:
+    for skipped in range(0, length, CUT_BYTES):
+        stream.read(min(CUT_BYTES, length - skipped))
 
 
 def _read_varint(stream: BinaryIO) -> int:

@@ -38,6 +38,12 @@ class Reconciler:
         self._preparing = asyncio.Lock()
         health.report("redis", "Redis has not been checked yet.", quietly=True)
 
+    async def check_access(self) -> None:
+        """Fails on a Redis that cannot be used, and changes nothing. One that is down is checked when it is back."""
+        with self._through_outages():
+            await self._store.check_eviction()
+            await self._store.read(())
+
     async def check(self) -> None:
         """Returns once Redis is complete, having rebuilt it if need be."""
         await self._read(())

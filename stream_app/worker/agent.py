@@ -98,7 +98,7 @@ class Worker:
             await self._reconciler.settle(outcomes, model.taxonomy, output, self._publish)
             await self._publish_dead(outcomes.rejected)
         else:
-            self._check_stateless(outcomes)
+            await self._check_stateless(outcomes)
             with alarm_at(batch.owned_until):  # With no state, a late message could never be put right.
                 for message in await self._publish([update.message for update in outcomes.updates]):
                     update = next(update for update in outcomes.updates if update.message is message)
@@ -109,14 +109,22 @@ class Worker:
         self._metrics.record(outcomes, model, timestamps, monotonic() - started)
         self._health.progress()
 
-    def _check_stateless(self, outcomes: Outcomes) -> None:
+    async def _check_stateless(self, outcomes: Outcomes) -> None:
         """Refuses a batch whose results could be wrong without Redis."""
         if outcomes.corrections:
             raise needs_redis(self._topics.corrections)
         feed, topic = self.app.feed, self._topics.incidents
-        if self._placement is None or self._placement.notes is not feed.notes[topic]:
-            self._placement = Placement(feed.notes[topic])
-        self._placement.check(outcomes.updates, topic, feed.partition_count(topic))
+        notes, partitions = feed.notes[topic], feed.partition_count(topic)
+        if self._placement is None or self._placement.notes is not notes:
+            self._placement = Placement(notes)
+        if self._placement.finds_conflict(outcomes.updates, partitions):
+            await feed.refresh_metadata()  # A producer may hear of added partitions before we do.
+            notes.needs_redis |= feed.partition_count(topic) == partitions
+        if notes.needs_redis:
+            raise RefusalError(
+                f'Producers put an incident\'s records in different partitions of "{topic}", so a worker without '
+                "state could apply them in the wrong order. Add --redis."
+            )
 
     async def _publish(self, messages: Sequence[Message]) -> list[Message]:
         """Returns those that are too large for the topic."""

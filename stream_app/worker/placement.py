@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-from stream_app.kafka.groups import RefusalError
 from stream_app.kafka.keys import MAX_KEY_BYTES
 from stream_app.kafka.notes import Notes
 from stream_app.kafka.partitioners import Partitioner
@@ -25,29 +24,26 @@ class Placement:
         self._older: dict[int, tuple[int, int]] = {}
         self._sample: dict[bytes, int] = {}
 
-    def check(self, updates: Sequence[IncidentUpdate], topic: str, partitions: int) -> None:
+    def finds_conflict(self, updates: Sequence[IncidentUpdate], partitions: int) -> bool:
         if partitions != self._partitions:
             self._recent, self._older, self._partitions = {}, {}, partitions  # Any partitioner may now move a key.
             self.notes.partition_counts.add(partitions)
         self._learn_partitioner(updates, partitions)
         recent, older = self._recent, self._older
+        found = False
         for incident_id, record, result, _ in updates:
             if not record.key or (record.headers and record.header(ORIGIN_HEADER)):
                 continue
             id_hash = hash(incident_id)
             earlier = recent.get(id_hash) or older.get(id_hash)
             if earlier and earlier[0] != record.partition:
-                self.notes.needs_redis |= not self._moved_with_added_partitions(record, *earlier)
+                found |= not self._moved_with_added_partitions(record, *earlier)
             elif result is None and not earlier:
-                self.notes.needs_redis |= self._has_another_partitioner(record)
+                found |= self._has_another_partitioner(record)
             recent[id_hash] = record.partition, record.timestamp
         if len(recent) > REMEMBERED_IDS:
             self._recent, self._older = {}, recent
-        if self.notes.needs_redis:
-            raise RefusalError(
-                f'Producers put an incident\'s records in different partitions of "{topic}", so a worker without '
-                "state could apply them in the wrong order. Add --redis."
-            )
+        return found
 
     def _learn_partitioner(self, updates: Sequence[IncidentUpdate], partitions: int) -> None:
         for update in updates[:SAMPLE_KEYS]:

@@ -59,6 +59,8 @@ async def _serve(settings: Settings) -> None:
     health = Health(settings.session_timeout)
     health.report("group", "Starting.", quietly=True)
     reconciler = _check_cluster(settings, health)
+    if reconciler:
+        await reconciler.check_access()
     worker = Worker(settings, load_model(settings.model), reconciler, health)
     gc.freeze()  # Or full collections would walk all the libraries' objects, in the middle of a batch.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)

@@ -1,4 +1,4 @@
-"""Two workers on Apache Kafka and Redis, through crashes, outages, rebalances and a model swap."""
+"""Two workers on Apache Kafka and Redis, through crashes, outages, rebalances, careless producers and a model swap."""
 
 import argparse
 import sys
@@ -14,7 +14,7 @@ from tests.services.rig import RISKTAG, Rig
 
 parser = argparse.ArgumentParser("python -m tests.faults", description=__doc__)
 parser.add_argument("--records", type=int, default=200_000)
-parser.add_argument("--rounds", type=int, default=3, help="how often each fault of the workers and Redis comes")
+parser.add_argument("--rounds", type=int, default=3, help="how often each repeated fault comes")
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--ack-early", action="store_true", help="ack before delivery, to see the checks fail")
 options = parser.parse_args()

@@ -1,7 +1,7 @@
 """Reads the output topics and Redis from outside, and compares them with the plan."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import groupby
 
 
@@ -12,10 +12,14 @@ def audit(rig, plan, sent, models, redis):
     for message in messages:
         published.add(tuple(json.loads(dict(message.headers())["risktag.position"])[:2]))
         last[message.key().decode()] = message.value()
-    dead = {}
+    dead, refused = {}, set()
     for letter in rig.read(rig.topics.dead):
         headers = dict(letter.headers())
-        dead[int(headers["risktag.partition"]), int(headers["risktag.offset"])] = letter.value()
+        place = int(headers["risktag.partition"]), int(headers["risktag.offset"])
+        if headers["risktag.reason"] == b"unknown_category" and json.loads(letter.value())["category"] == "ET5":
+            refused.add(place)
+        else:
+            dead[place] = letter.value()
 
     places = {kind: {} for kind in ("incident", "bad", "correction")}
     for record, place in zip(plan.records, sent, strict=True):
@@ -27,15 +31,42 @@ def audit(rig, plan, sent, models, redis):
     stored = {id.decode(): value for id, value in redis.hscan_iter(f"{prefix}:results", count=5000)}
     print(f"Read {len(messages):,} messages for {len(last):,} keys, and {len(dead):,} dead letters.")
     return {
-        "incidents lost": len(places["incident"].keys() - published),
+        "incidents lost": len(places["incident"].keys() - published - _replaced_elsewhere(plan, sent)),
         "dead letters lost or wrong": len(places["bad"].items() ^ dead.items()),
-        "keys with a wrong last message": _wrong_keys(plan, last, live, models),
+        "keys with a wrong last message": _wrong_keys(plan, last, live, models, _corrections(plan, sent, refused)),
         "results that differ in Redis": len({id for id, _ in stored.items() ^ live.items()}),
         "counts that differ in Redis": len({code for code, _ in stored_counts.items() ^ counts.items()}),
     }
 
 
-def _wrong_keys(plan, last, live, models):
+def _replaced_elsewhere(plan, sent):
+    """The records whose id has a later one in another partition. A worker may rightly find them stale."""
+    replaced, later_partitions = set(), defaultdict(set)
+    for record, (partition, offset) in reversed(list(zip(plan.records, sent, strict=True))):
+        if record.kind == "incident":
+            if later_partitions[record.key] - {partition}:
+                replaced.add((partition, offset))
+            later_partitions[record.key].add(partition)
+    return replaced
+
+
+def _corrections(plan, sent, refused):
+    """For each id, the corrections that it may end under. There is one, but for this case:
+
+    a correction to ET5 that still awaits its incident when Redis is flushed is left out by a model with no ET5.
+    """
+    allowed, arrived = defaultdict(lambda: [None]), set()
+    for record, place in zip(plan.records, sent, strict=True):
+        if record.kind == "incident":
+            arrived.add(record.key)
+        elif record.kind == "correction" and place not in refused:
+            correction = record.value and json.loads(record.value)
+            may_be_left_out = correction and correction["category"] == "ET5" and record.key not in arrived
+            allowed[record.key] = [correction, *(allowed[record.key] if may_be_left_out else [])]
+    return allowed
+
+
+def _wrong_keys(plan, last, live, models, corrections):
     wrong = last.keys() ^ plan.texts.keys() | live.keys() ^ {id for id, text in plan.texts.items() if text}
     model_of = {id: json.loads(live[id])["model"] for id in live.keys() - wrong}
     for model_id, group in groupby(sorted(model_of, key=model_of.get), model_of.get):
@@ -44,10 +75,10 @@ def _wrong_keys(plan, last, live, models):
             some = ids[start : start + 5000]
             for expected in models[model_id].label([plan.texts[id] for id in some], some).results:
                 id = expected["id"]
-                if not _is_right(json.loads(live[id]), expected, plan.corrections.get(id)):
+                if not any(_is_right(json.loads(live[id]), expected, each) for each in corrections[id]):
                     wrong.add(id)
     for id in sorted(wrong)[:3]:
-        print(f"Wrong: {id}, with {plan.texts.get(id)!r} and {plan.corrections.get(id)}, ends as {last.get(id)}")
+        print(f"Wrong: {id}, with {plan.texts.get(id)!r} and {corrections[id]}, ends as {last.get(id)}")
     return len(wrong)
 
 

@@ -22,7 +22,6 @@ class Planned(NamedTuple):
 class Plan:
     records: list[Planned] = field(default_factory=list)
     texts: dict[str, str | None] = field(default_factory=dict)  # Each id's last text, or None if it was deleted.
-    corrections: dict[str, dict | None] = field(default_factory=dict)
 
 
 def make_plan(size, seed, sentences):
@@ -42,8 +41,7 @@ def make_plan(size, seed, sentences):
                 "why": f"Record {number}",
                 "text_hash": text_hash(plan.texts.get(id) or ""),
             }
-            plan.corrections[id] = None if draw < 0.02 else correction
-            plan.records.append(Planned("correction", id, _encode(plan.corrections[id])))
+            plan.records.append(Planned("correction", id, _encode(None if draw < 0.02 else correction)))
         else:
             id = old if draw < 0.25 else str(known)
             plan.texts[id] = text = None if draw < 0.10 else " ".join(choose.sample(sentences, 2))

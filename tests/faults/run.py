@@ -3,20 +3,27 @@
 import random
 import signal
 import time
+from copy import copy
 
 from redis import Redis as RedisClient
 
 from deploy.local.process import wait_for
 from risktag import Model
 from risktag.files import SAMPLE, read_incidents
+from stream_app.kafka.positions import ORIGIN_HEADER, Position
 from tests.faults.audit import audit
 from tests.faults.plan import make_plan
 from tests.services.rig import RISKTAG
+from tests.services.topic_admin import set_partitions
 
 SESSION_SECONDS = 4  # How long the group waits for a worker that was killed.
 CALM_SHARE = 0.4  # The last records meet no fault, so that memory is measured in processes that live on.
 MAX_GROWTH_BYTES = 25_000_000
 FAULTS = ["kill", "flush_redis", "restart_redis", "kill_while_redis_is_down", "rebalance", "freeze"]
+ORDERING_FAULTS = ["switch_partitioner", "skew_clock", "replay_old_records", "evict_redis_key"]
+PARTITIONERS = ["murmur2_random", "consistent_random"]  # Java's and librdkafka's.
+CLOCK_ERRORS_MS = [-3_600_000, 120_000]
+REPLAYS = 200
 
 
 class FaultRun:
@@ -25,13 +32,15 @@ class FaultRun:
         self.random, self.client = random.Random(seed), RedisClient.from_url(redis.url)
         self.plan = make_plan(size, seed, [incident.text for incident in read_incidents(SAMPLE)])
         self.sent, self.next = [None] * size, 0
+        self.partitioner, self.clock_error_ms, self.partitions = 0, 0, rig.partitions
+        self.origins = {}  # The position of each incident record, as a dead letter would have it.
         rig.model = rig.folder / "current"
         rig.model.symlink_to(model_paths[0])
         flags = "--redis", redis.url, "--session-timeout", SESSION_SECONDS
         self.workers = [rig.worker(*flags, program=program) for _ in range(2)]
 
     def schedule(self, rounds):
-        faults = [*FAULTS * rounds, "restart_kafka", "swap_model"]
+        faults = [*(FAULTS + ORDERING_FAULTS) * rounds, "restart_kafka", "swap_model", "add_partitions"]
         self.random.shuffle(faults)
         return faults
 
@@ -60,7 +69,7 @@ class FaultRun:
         memory = []
         for count in (len(self.sent) - self.next) // 3, len(self.sent):
             self.send(count)
-            self.supervise(lambda: self.rig.uncommitted() == 0 and all(worker.is_ready() for worker in self.workers))
+            self.supervise(lambda: self.uncommitted() == 0 and all(worker.is_ready() for worker in self.workers))
             memory.append([worker.metric("process_resident_memory_bytes") for worker in self.workers])
             print(f"{self.next:>9,} done: memory", " and ".join(f"{size / 1e6:.0f} MB" for size in memory[-1]))
         return [after - before for before, after in zip(*memory, strict=True)]
@@ -72,13 +81,25 @@ class FaultRun:
             def note(error, message, number=number):
                 assert not error, error
                 self.sent[number] = message.partition(), message.offset()
+                self.origins[number] = Position(*self.sent[number], message.timestamp()[1], broker_clock=True)
 
             topic = topics.corrections if record.kind == "correction" else topics.incidents
-            producer.produce(topic, record.value, record.key, on_delivery=note)
+            timestamp = int(time.time() * 1000) + self.clock_error_ms
+            producer.produce(topic, record.value, record.key, on_delivery=note, timestamp=timestamp)
             self.next = number + 1
             if self.next % 2000 == 0:
                 producer.flush(120)
         assert producer.flush(120) == 0
+
+    def uncommitted(self):
+        """The input topics may have more partitions than the rig made."""
+        inputs = copy(self.rig)
+        inputs.partitions = self.partitions
+        return inputs.uncommitted()
+
+    def new_producer(self):
+        time.sleep(0.01)  # The broker's clock, which orders an id's partitions, has milliseconds.
+        self.rig.producer = self.rig.new_producer({"partitioner": PARTITIONERS[self.partitioner]})
 
     def supervise(self, condition):
         """Waits, starting any worker that has ended, as systemd or Kubernetes would."""
@@ -109,7 +130,7 @@ class FaultRun:
         self.redis.start()  # With a snapshot that looks complete, and is out of date.
 
     def kill_while_redis_is_down(self):
-        self.supervise(lambda: self.rig.uncommitted() == 0)  # So that the batch which waits is not yet published.
+        self.supervise(lambda: self.uncommitted() == 0)  # So that the batch which waits is not yet published.
         self.redis.kill()
         self.send(self.share)
         time.sleep(2.5)  # Long enough to commit, for a worker that acks what it has not delivered.
@@ -129,6 +150,43 @@ class FaultRun:
         self.send(self.share)
         time.sleep(SESSION_SECONDS + 2)
         worker.process.send_signal(signal.SIGCONT)
+
+    def switch_partitioner(self):
+        """The workers are paused, so that they find each id's old and new partitions in one backlog."""
+        for worker in self.workers:
+            worker.process.send_signal(signal.SIGSTOP)
+        self.send(self.share // 2)
+        self.partitioner = 1 - self.partitioner
+        self.new_producer()
+        self.send(self.share // 2)
+        for worker in self.workers:
+            worker.process.send_signal(signal.SIGCONT)
+
+    def skew_clock(self):
+        self.clock_error_ms = self.random.choice([ms for ms in CLOCK_ERRORS_MS if ms != self.clock_error_ms])
+        self.switch_partitioner()
+
+    def replay_old_records(self):
+        """As `replay-dead` sends them, but with no check that they are still the latest."""
+        old = [number for number in range(self.next) if self.plan.records[number].kind == "incident"]
+        for number in self.random.sample(old, min(REPLAYS, len(old))):
+            _, key, value = self.plan.records[number]
+            origin = self.origins[number]
+            headers = {ORIGIN_HEADER: origin.dump()}
+            self.rig.producer.produce(self.rig.topics.incidents, value, key, origin.partition, headers=headers)
+        self.send(self.share)
+
+    def evict_redis_key(self):
+        name = self.random.choice(["entries", "results", "counts"])
+        self.client.delete(f"risktag:{self.rig.topics.labelled}:{name}")
+        self.send(self.share)
+
+    def add_partitions(self):
+        self.partitions += 2
+        for topic in self.rig.topics.incidents, self.rig.topics.corrections:
+            set_partitions(self.rig, topic, self.partitions)
+        self.new_producer()
+        self.send(self.share)
 
     def restart_kafka(self):
         self.send(self.share)

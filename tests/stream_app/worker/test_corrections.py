@@ -2,10 +2,19 @@
 
 import json
 from collections import Counter
+from itertools import product
 
 from confluent_kafka import TopicPartition
 
+from model_builder.build import build
 from risktag import Model, Result
+from risktag.files import SAMPLE, read_incidents
+from risktag.taxonomy import Category, Taxonomy
+from stream_app.kafka.partitioners import Partitioner
+from stream_app.kafka.positions import FORGET_HEADER
+from stream_app.state import access
+from tests.services.topic_admin import configure, expire
+from tests.test_stored import FORMAT_1, lines, unzipped
 
 CARDS = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."
 SERVER = "A server failure took online banking down for a day."
@@ -154,3 +163,90 @@ def test_redis_that_may_evict_or_wants_a_password_is_refused(rig, redis):
     refused = rig.worker("--redis", redis.url.replace("//", "//:hush@"))
     assert refused.process.wait(30) == 1 and "refused the user or password" in refused.log
     assert "hush" not in refused.log
+
+
+def rebuilt(worker, lose):
+    before = worker.log.count("Redis is rebuilt")
+    lose()
+    worker.wait_until(lambda: worker.log.count("Redis is rebuilt") > before)
+
+
+def test_an_unknown_category_is_a_dead_letter_and_replaces_nothing_even_in_a_rebuild(rig, redis):
+    worker = rig.worker("--redis", redis.url, "--keep", "loss")
+    rig.send("plain", {"text": CARDS})
+    rig.send("corrected", {"text": CARDS, "loss": 10**30 + 1})
+    rig.correct("corrected", "ET5")
+    before = rig.settle(worker)
+    for id in "plain", "corrected":
+        rig.correct(id, "Busness disruption")
+    assert rig.settle(worker) == before and before["corrected"]["fields"] == {"loss": 10**30 + 1}
+    assert [dict(m.headers())["risktag.reason"] for m in rig.read(rig.topics.dead)] == [b"unknown_category"] * 2
+
+    configure(rig, rig.topics.corrections, {"cleanup.policy": "compact,delete"})
+    expire(rig, rig.topics.corrections, Partitioner.MURMUR2.partition(b"corrected", 3), 1)  # As compaction would.
+    rebuilt(worker, redis.client.flushall)
+    for id in "plain", "corrected":
+        rig.send(id, {"text": SERVER})
+    results = rig.settle(worker)
+    assert results["plain"]["status"] != "corrected" and results["corrected"]["path"][0]["code"] == "ET5"
+
+
+def test_a_correction_keeps_its_meaning_when_a_new_taxonomy_reuses_its_code(rig, redis, tmp_path):
+    released = json.loads((FORMAT_1 / "redis.json").read_text())
+    rig.model = unzipped(FORMAT_1 / "default-model.zip", tmp_path / "first")
+    for key, value in released.items():  # As the release left Kafka and Redis.
+        key = key.replace("incidents.labelled", rig.topics.labelled)
+        redis.client.hset(key, mapping=value) if isinstance(value, dict) else redis.client.set(key, value)
+    for name, topic in ("labelled-nested", rig.topics.labelled), ("corrections", rig.topics.corrections):
+        for line in lines(FORMAT_1 / f"{name}.jsonl"):
+            rig.send(line["key"], line["value"], topic, headers=line["headers"])
+    rig.correct("held", "F1")
+    worker = rig.worker("--redis", redis.url)
+    assert rig.settle(worker)["0"]["path"][-1]["name"] == "Card fraud" and worker.stop() == 0
+
+    categories = [Category(("Weather damage",), "F1"), Category(("Fraud", "Embezzlement"), "X")]
+    rig.model = tmp_path / "second"
+    build(Taxonomy(categories), [incident.text for incident in read_incidents(SAMPLE)]).save(rig.model)
+    for id in "0", "1", "3", "held":
+        rig.send(id, {"text": SERVER})
+    results = rig.settle(rig.worker("--redis", redis.url))
+    for id in "0", "held":
+        assert results[id]["path"] == [] and results[id]["correction"]["category_missing"]
+    assert results["1"]["path"][-1]["code"] == "X" and results["3"]["status"] != "corrected"
+
+
+def test_a_lost_key_is_noticed_and_missing_replicas_are_waited_for(rig, redis):
+    worker = rig.worker("--redis", redis.url)
+    rig.send("1", {"text": CARDS})
+    rig.correct("1", "ET5")
+    rig.settle(worker)
+    for name in "entries", "results", "counts":
+        rebuilt(worker, lambda name=name: redis.client.delete(f"risktag:{rig.topics.labelled}:{name}"))
+        assert_redis_matches_kafka(rig, redis)
+
+    redis.client.config_set("min-replicas-to-write", 1)
+    rig.send("1", {"text": SERVER})
+    worker.wait_until(lambda: "NOREPLICAS" in worker.get("/readyz")[1])
+    redis.client.config_set("min-replicas-to-write", 0)
+    assert rig.settle(worker)["1"]["correction"]["text_changed"]
+
+
+def test_a_forgotten_id_leaves_nothing_in_redis_and_no_rebuild_brings_it_back(rig, redis):
+    def traces():
+        hashes = [stored(rig, redis, name) for name in ("entries", "results", "held")]
+        return [id for each in hashes for id in each if id != "other"]
+
+    worker = rig.worker("--redis", redis.url)
+    for id in "secret", "other":
+        rig.send(id, {"text": CARDS})
+    for id in "secret", "held":
+        rig.correct(id, "ET5", why="Names a person")
+    rig.settle(worker)
+    for topic, id, partition in product([rig.topics.labelled, rig.topics.corrections], ["secret", "held"], range(3)):
+        rig.send(id, None, topic, partition=partition, headers={FORGET_HEADER: b""})
+    access.forget(redis.url, rig.topics.labelled, ["secret", "held"])
+    assert rig.settle(worker)["secret"] is None and traces() == []
+    rebuilt(worker, redis.client.flushall)
+    assert traces() == []
+    assert_redis_matches_kafka(rig, redis)
+    assert [result["id"] for result in access.current_results(redis.url, rig.topics.labelled)] == ["other"]

@@ -7,7 +7,12 @@ from hypothesis import strategies as st
 from risktag.fields import Fields, Incident
 from risktag.messages import Correction
 from risktag.text.markup import plain_text
+from stream_app.kafka import exact_json
 from stream_app.kafka.envelopes import BadRecordError, Tombstone, read_correction, read_incident
+from stream_app.kafka.notes import Notes
+from stream_app.kafka.records import Record
+from stream_app.worker.outcomes import Outcomes
+from stream_app.worker.output import Output
 
 FRAME = b"\0\0\0\0\x07"
 ROW = {"id": 7, "text": "Fire"}
@@ -131,3 +136,83 @@ ENVELOPES = [
 def test_an_incident_reads_the_same_in_any_envelope(id, text, envelope, frame, escaped):
     value = frame + json.dumps(envelope({"id": id, "text": text}), ensure_ascii=escaped).encode()
     assert read(None, value) == Incident(str(id), plain_text(text), {})
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "expected"),
+    [
+        (b"Struct{id=7}", None, DELETE),
+        (b"Struct{region=EU,id=7}", None, DELETE),
+        ({"ID": 7}, None, DELETE),
+        ("A\u00a07".encode(), None, Tombstone("A\u00a07")),
+        (None, ROW | {"op": "d", "after": "lunch"}, INCIDENT),
+        (None, ROW | {"op": "d", "before": None, "after": None}, INCIDENT),
+        (None, ROW | {"op": "d", "before": {"state": "open"}, "after": {"state": "shut"}}, INCIDENT),
+    ],
+)
+def test_only_a_delete_deletes_and_only_its_incident(key, value, expected):
+    assert read(key, value) == expected
+
+
+@pytest.mark.parametrize(
+    ("id_field", "keys", "deletes"),
+    [
+        ("ref", [{"pk": 5}, {"pk": 17}], False),
+        ("ref", [{"pk": 17}, {"pk": 17}], False),  # They agree by chance.
+        ("ref", [b"Struct{pk=5}", b"Struct{pk=17}"], False),
+        ("ref", [b"5", b"17"], False),
+        ("ref", [b"5", {"ref": 17}], True),
+        ("ref", [b"EU", b"17"], True),
+        (None, [{"pk": 5}, {"pk": 17}], False),
+        (None, [{"incident_id": 17}, {"incident_id": 17}], True),
+    ],
+)
+def test_a_tombstones_key_counts_only_if_the_feed_is_keyed_by_id(model, id_field, keys, deletes):
+    notes = Notes(topic_id="a")
+    for key, value in zip(keys, [{id_field or "id": 17, "text": "Fire"}, None], strict=True):
+        outcomes, record = Outcomes(), Record("t", 0, 0, 0, False, encode(key), encode(value), ())
+        outcomes.add_incidents([record], model, Fields(id_field), Output(), notes)
+    assert [update.id for update in outcomes.updates] == ["17"] * deletes
+    assert [rejection.error.reason for rejection in outcomes.rejected] == ["no_id"] * (not deletes)
+
+
+def debezium(loss, schema=None):
+    event = {"op": "u", "before": None, "after": ROW | {"loss": loss}}
+    row_schema = {"field": "after", "fields": [{"field": "loss", **(schema or {})}]}
+    return {"schema": {"type": "struct", "fields": [row_schema]}, "payload": event} if schema else event
+
+
+CENTS = {"type": "bytes", "name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}}
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        (ROW | {"loss": 10**29 + 1}, b"100000000000000000000000000001"),
+        (ROW | {"loss": [-(2**63) - 1]}, b"[-9223372036854775809]"),
+        (b'{"id": 7, "text": "Fire", "loss": 12345678901234567.89}', b"12345678901234567.89"),
+        (debezium("MDk=", CENTS), b"123.45"),  # 0x3039 is 12345.
+        (debezium("z8c=", CENTS), b"-123.45"),
+        (debezium(None, CENTS), b"null"),
+        (debezium({"scale": 1, "value": "MDk="}, {"name": "io.debezium.data.VariableScaleDecimal"}), b"1234.5"),
+        (debezium("123.45"), b'"123.45"'),
+    ],
+)
+def test_kept_numbers_are_published_exactly(value, expected):
+    assert exact_json.dumps(read(None, value, keep=["loss"]).fields["loss"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        (debezium("MDk="), "binary_format"),
+        (debezium("not base64", CENTS), "binary_format"),
+        (debezium("__debezium_unavailable_value"), "unavailable_text"),
+        (debezium(["__debezium_unavailable_value"]), "unavailable_text"),
+    ],
+)
+def test_a_kept_field_that_debezium_did_not_spell_out_is_a_dead_letter(value, reason):
+    assert read(None, value) == INCIDENT
+    with pytest.raises(BadRecordError) as raised:
+        read(None, value, keep=["loss"])
+    assert raised.value.reason == reason

@@ -10,7 +10,6 @@ from collections import Counter
 from contextlib import closing
 
 from confluent_kafka import TopicPartition
-from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
 from deploy.local.process import wait_for
 from risktag import Model, Result
@@ -18,20 +17,10 @@ from risktag.backfill import backfill
 from risktag.fields import Fields
 from risktag.messages import text_hash
 from tests.services.rig import patched
+from tests.services.topic_admin import configure
 
 TEXT = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."
 TRACE = b"00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
-
-
-def configure(rig, topic, settings):
-    entries = [
-        ConfigEntry(name, value, incremental_operation=AlterConfigOpType.SET) for name, value in settings.items()
-    ]
-    admin = AdminClient(rig.client)
-    for future in admin.incremental_alter_configs(
-        [ConfigResource("topic", topic, incremental_configs=entries)]
-    ).values():
-        future.result()
 
 
 def test_results_equal_classify_and_metrics_agree(rig, model, sample_texts, tmp_path):
