@@ -17,7 +17,7 @@ TIMEOUTS: dict[str, Any] = {"socket_timeout": 10, "socket_connect_timeout": 10}
 SCRIPT = files(__package__).joinpath("store.lua").read_text()
 RIGHTS = (
     "~risktag:* +evalsha +script|load +info +select +get +set +del +unlink +ttl +expire +persist "
-    "+hget +hmget +hset +hdel +hincrby +hlen +hscan"
+    "+hget +hmget +hset +hdel +hincrby +hlen"
 )
 BAD_URL = "--redis must be a URL such as redis://127.0.0.1:6379/0, or rediss:// for TLS."
 

@@ -3,7 +3,7 @@
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions, NewTopic
 
-from tests.services.process import wait_for
+from deploy.local.process import wait_for
 
 
 def ask(rig, operation, *arguments):

@@ -183,7 +183,7 @@ def test_an_unknown_category_is_a_dead_letter_and_replaces_nothing_even_in_a_reb
     assert [dict(m.headers())["risktag.reason"] for m in rig.read(rig.topics.dead)] == [b"unknown_category"] * 2
 
     configure(rig, rig.topics.corrections, {"cleanup.policy": "compact,delete"})
-    expire(rig, rig.topics.corrections, Partitioner.MURMUR2.partition(b"corrected", 3), 1)  # As compaction would.
+    expire(rig, rig.topics.corrections, Partitioner.MURMUR2.partition_of(b"corrected", 3), 1)  # As compaction would.
     rebuilt(worker, redis.client.flushall)
     for id in "plain", "corrected":
         rig.send(id, {"text": SERVER})
@@ -249,4 +249,4 @@ def test_a_forgotten_id_leaves_nothing_in_redis_and_no_rebuild_brings_it_back(ri
     rebuilt(worker, redis.client.flushall)
     assert traces() == []
     assert_redis_matches_kafka(rig, redis)
-    assert [result["id"] for result in access.current_results(redis.url, rig.topics.labelled)] == ["other"]
+    assert access.current_state(redis.url, rig.topics.labelled, "secret") == (None, None)

@@ -61,7 +61,7 @@ def test_without_redis_another_partitioner_stops_the_worker_even_after_a_restart
 
 def placed(partitioner, partitions, deleted=False, timestamp=20, keyed=True, ids=range(100)):
     keys = [str(id).encode() for id in ids]
-    records = [Record("t", partitioner.partition(k, partitions), 0, timestamp, True, k, None, ()) for k in keys]
+    records = [Record("t", partitioner.partition_of(k, partitions), 0, timestamp, True, k, None, ()) for k in keys]
     for record in records if not keyed else ():
         record.key = None
     return [

@@ -53,5 +53,5 @@ def test_the_listed_redis_rights_are_enough_and_a_missing_one_is_named(rig, redi
     rig.correct("1", "ET5")
     rig.correct("held", "ET5")
     rig.settle(rig.worker("--redis", url))
-    assert [result["status"] for result in access.current_results(url, rig.topics.labelled)] == ["corrected"]
+    assert access.current_state(url, rig.topics.labelled, "1")[0]["status"] == "corrected"
     assert access.forget(url, rig.topics.labelled, ["1", "held", "unknown"]) == 2
