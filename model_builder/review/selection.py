@@ -11,6 +11,8 @@ from risktag.model import Model
 
 # The queues, as answers record them. Only RANDOM gives a fair sample.
 WORTH_LABELLING = "worth_labelling"
+DOUBT = "doubt"
+AMOUNT = "amount"
 RANDOM = "random"
 
 POOL = 10_000  # A random part of a large file shows its kinds of incident as well as the whole would.

@@ -10,6 +10,7 @@ from xlsxwriter import Workbook
 
 from model_builder.review.suggestions import Suggestion, suggest
 from risktag.fields import Incident, as_text
+from risktag.files.formats.sheet_writer import write_text
 from risktag.files.labels import CONTINUED, LABELLED_BY_MODEL, QUEUE, SUGGESTIONS
 from risktag.files.writers import as_cell, replacing
 from risktag.model import Model
@@ -121,15 +122,11 @@ def _drop_down(book: Any, taxonomy: Taxonomy) -> dict[str, object]:
 
 
 def _write_row(sheet: Any, number: int, row: Sequence[object]) -> None:
-    """Never through XlsxWriter's `write`, which reads formulas and links into text."""
     for column, value in enumerate(row):
-        text = as_text(value)
         if type(value) is float or (type(value) is int and abs(value) < LONGEST_EXACT_NUMBER):
             sheet.write_number(number, column, value)
-        elif text.startswith("<r>") and text.endswith("</r>"):  # `write_string` would copy this into the sheet as XML.
-            sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:])
-        elif text:
-            sheet.write_string(number, column, text)
+        else:
+            write_text(sheet, number, column, as_text(value))
 
 
 def _lines(value: object, width: int) -> int:

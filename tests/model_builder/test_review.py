@@ -115,8 +115,9 @@ def test_choice_covers_each_kind_of_incident_and_skips_copies_and_empty_texts(mo
     assert [incident.text for incident in choose(model, numbered(["", "Flood", "Flood"]), 3, 0)] == ["Flood"]
 
 
-def test_command_never_overwrites_a_sheet(model_path, tmp_path):
+def test_command_overwrites_a_sheet_only_with_force(model_path, tmp_path):
     arguments = ["review", str(model_path), str(SAMPLE), "--out", str(tmp_path / "review.xlsx"), "-n", "20", "--random"]
     assert "Wrote 20 incidents" in CliRunner().invoke(app, arguments).stdout
-    with pytest.raises(InputError, match="may hold someone's answers"):
+    with pytest.raises(InputError, match="may hold answers"):
         CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert "Wrote 20 incidents" in CliRunner().invoke(app, [*arguments, "--force"]).stdout

@@ -1,10 +1,23 @@
 """`risktag demo`."""
 
+from typing import Annotated
+
+from typer import Option
+
 ROWS = 8
 
 
-def demo() -> None:
+def demo(
+    web: Annotated[bool, Option("--web", help="Show the sample incidents in a browser instead.")] = False,
+    port: Annotated[int, Option(min=0, max=65535, metavar="NUMBER", help="For --web. 0 picks a free one.")] = 8000,
+) -> None:
     """Build a Basel model and stream sample incidents through a real worker. Needs no Kafka."""
+    if web:
+        from risktag_ui.web.demo import serve_demo
+
+        serve_demo(port)
+        return
+
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

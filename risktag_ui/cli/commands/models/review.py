@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from risktag.errors import InputError
-from risktag_ui.cli.options import IdField, IncidentsArgument, Keep, ModelArgument, TextFields, to_fields
+from risktag_ui.cli.options import Force, IdField, IncidentsArgument, Keep, ModelArgument, TextFields, to_fields
 
 MAX_INCIDENTS = 5000  # Weeks of one person's time.
 
@@ -21,18 +21,19 @@ def review(
     id_field: IdField = None,
     text_fields: TextFields = None,
     keep: Keep = None,
+    force: Force = False,
 ) -> None:
     """Write a workbook of the incidents most worth labelling."""
     if out.suffix.lower() != ".xlsx":
         raise InputError(f"{out}: the sheet's name must end in .xlsx.")
-    if out.exists():
-        raise InputError(f"{out} exists, and may hold someone's answers. Choose another name, or remove it.")
 
     from model_builder.review.selection import RANDOM, WORTH_LABELLING, choose, draw
     from model_builder.review.sheet import write_sheet
     from risktag.files import read_incidents
+    from risktag.files.overwriting import check_overwrite
     from risktag.model import Model
 
+    check_overwrite(out, file, force=force)  # Even a blank sheet may be open on someone's screen.
     loaded = Model.load(model)
     select, queue = (draw, RANDOM) if random else (choose, WORTH_LABELLING)
     incidents = select(loaded, read_incidents(file, to_fields(id_field, text_fields, keep)), count, seed)

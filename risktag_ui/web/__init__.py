@@ -1,0 +1,1 @@
+"""`risktag web`: pages to see, review and correct incidents, and `POST /classify`."""

@@ -1,0 +1,1 @@
+"""The API, the probes and the pages. Each module has one router."""
