@@ -17,6 +17,7 @@ from model_builder.audit.stacking import fit_stack
 from model_builder.evaluation.f1 import Indices, ancestors
 from model_builder.review.suggestions import Suggestion
 from risktag.inference.scorer import Floats
+from risktag.messages import text_hash
 from risktag.model import Model
 from risktag.taxonomy import Taxonomy
 
@@ -59,17 +60,18 @@ class PathRanker:
 
 def weigh_labels(model: Model, rows: Sequence[Row]) -> Iterator[tuple[int, Belief]]:
     """Each row's position and belief, in no order. Rows with no word that the model knows are passed over."""
-    positions = defaultdict(list)  # Copies are learnt once, or they would vouch for each other.
+    # Rows with the same terms and label are learnt once, or they would vouch for each other.
+    copies = defaultdict(list)
     for position, row in enumerate(rows):
-        positions[row].append(position)
-    scores = model.score([row.text for row in positions])
-    usable = [row for row, leaf in zip(positions, scores.leaves[:, 0], strict=True) if leaf >= 0]
-    if not usable:
+        copies[text_hash(" ".join(model.cleaner.terms(row.text))), row.categories].append(position)
+    leaves = model.score([rows[first].text for first, *_ in copies.values()]).leaves[:, 0]
+    groups = [positions for positions, leaf in zip(copies.values(), leaves, strict=True) if leaf >= 0]
+    if not groups:
         return
-    for block in np.array_split(np.random.default_rng(0).permutation(len(usable)), ceil(len(usable) / BLOCK_ROWS)):
-        members = [usable[i] for i in block]
-        for row, belief in zip(members, _weigh_block(model, members), strict=True):
-            yield from ((position, belief) for position in positions[row])
+    for block in np.array_split(np.random.default_rng(0).permutation(len(groups)), ceil(len(groups) / BLOCK_ROWS)):
+        beliefs = _weigh_block(model, [rows[groups[group][0]] for group in block])
+        for group, belief in zip(block, beliefs, strict=True):
+            yield from ((position, belief) for position in groups[group])
 
 
 def leaves_under(taxonomy: Taxonomy, category_sets: Sequence[Sequence[int]]) -> NDArray[np.bool_]:

@@ -73,11 +73,14 @@ def _header(register: Register, model: Model) -> list[str]:
         return register.columns
     new = _new_columns(register, model)
     taken = {*map(name_key, new), *ANSWERS[0], "category"}
-    prefix = "old_"
-    clashes = [name for name in _old_columns(register) if name_key(name) in taken]
-    while any(prefix + name in register.columns for name in clashes):  # As after an earlier migration.
-        prefix += "old_"
-    return [prefix + name if name in clashes else name for name in _old_columns(register)] + new
+    header = []
+    for column in _old_columns(register):
+        name = column
+        if name_key(column) in taken:
+            while name in register.columns:  # It takes more than one turn after an earlier migration.
+                name = f"old_{name}"
+        header.append(name)
+    return header + new
 
 
 def _old_columns(register: Register) -> list[str]:

@@ -22,10 +22,12 @@ from risktag.taxonomy import Taxonomy
 
 FAIR_QUEUES = (None, "random")
 OWN_MODEL = "risktag model "  # With its id, the `labelled_by_model` of a category that a frozen model chose.
-# People do not agree with a model almost always, on many texts where it is itself in doubt.
-COPIED_AGREEMENT = 0.97
+# See `refuse_own_output`.
+NEARLY_ALL = 0.97
 DOUBTFUL_SCORE = 0.5
 TELLING_TEXTS = 10
+MANY_TEXTS = 100
+EXPECTED_ERRORS = 5
 DRAW_OTHERS = "Draw a sample with `risktag review --random`, and have a person fill it in."
 
 
@@ -89,18 +91,25 @@ def was_learnt(manifest: Manifest, texts: Sequence[str]) -> list[bool]:
 
 
 def refuse_own_output(taxonomy: Taxonomy, labels: Sequence[Label], scores: Scores) -> None:
-    """Finds the model's results by their content, since their columns may have been renamed."""
+    """Knows the model's results by their content, since their columns may have been renamed.
+
+    People do not agree with nearly all of a model's answers if it doubts many of them, or stop at a parent just where
+    it did. Nor do they agree with every one of many answers, of which the model itself expects several to be wrong.
+    """
     rows = np.flatnonzero([label.category is not None for label in labels])
+    if not len(rows):
+        return
     gold = ancestors(taxonomy, [label.category for label in labels if label.category is not None])
     best = ancestors(taxonomy, scores.leaves[rows, 0])
     depths = (gold >= 0).sum(axis=1)
     agrees = ((gold == best) | (gold < 0)).all(axis=1)
-    in_doubt = scores.scores[rows, 0, depths - 1] < DOUBTFUL_SCORE
-    # Nor do they stop at a parent just where the model did, and nowhere else.
-    stops_alike = depths == scores.levels[rows]
-    stops_early = depths < (best >= 0).sum(axis=1)
-    same_stops = stops_early & stops_alike & (len(set(depths)) > 1 and stops_alike.mean() >= COPIED_AGREEMENT)
-    if (agrees & (in_doubt | same_stops)).sum() >= TELLING_TEXTS and agrees.mean() >= COPIED_AGREEMENT:
+    own_scores = scores.scores[rows, 0, depths - 1]
+    telling = own_scores < DOUBTFUL_SCORE
+    if len(set(depths)) > 1 and (depths == scores.levels[rows]).mean() >= NEARLY_ALL:
+        telling |= depths < (best >= 0).sum(axis=1)
+    shares_doubts = agrees.mean() >= NEARLY_ALL and (agrees & telling).sum() >= TELLING_TEXTS
+    is_too_good = agrees.all() and len(rows) >= MANY_TEXTS and (1 - own_scores).sum() >= EXPECTED_ERRORS
+    if shares_doubts or is_too_good:
         raise InputError(
             f"{agrees.sum():,} of {len(rows):,} gold labels repeat the model's answer, even where it is in doubt."
             f" They look like its own output, which cannot measure it. {DRAW_OTHERS}"

@@ -1,6 +1,6 @@
 """What the figures cannot show, in words, and whether they meet a pass mark."""
 
-from model_builder.evaluation.figures import Estimate, PassMark, Sample
+from model_builder.evaluation.figures import Estimate, Level, PassMark, Sample
 from risktag.artifact.manifest import Manifest
 
 FEW_TEXTS = 100  # With fewer gold labels, a level's figures move by ten points or more.
@@ -53,6 +53,17 @@ def describe_sample(sample: Sample, left_out: int, manifest: Manifest) -> list[s
         limits.append(f"{sample.repeated:,} gold texts repeat another, which makes the intervals too narrow.")
     if sample.without_amount:
         limits.append(f"{sample.without_amount:,} gold texts have no amount, and weigh nothing by amount.")
+    return limits
+
+
+def describe_levels(levels: list[Level]) -> list[str]:
+    limits = [
+        f"Only {level.texts} gold labels reach level {level.level}, so its figures and intervals are rough."
+        for level in levels
+        if level.texts < FEW_TEXTS
+    ]
+    if all(level.accuracy == 1 for level in levels):
+        limits.append("The model matches every gold label. Check that they were not copied from its own output.")
     return limits
 
 

@@ -24,7 +24,7 @@ from model_builder.evaluation.figures import (
     Screening,
 )
 from model_builder.evaluation.gold import Gold, refuse_own_output, select_gold
-from model_builder.evaluation.limits import FEW_TEXTS, describe_calibration, describe_sample, is_calibrated, judge
+from model_builder.evaluation.limits import describe_calibration, describe_levels, describe_sample, is_calibrated, judge
 from risktag.errors import InputError
 from risktag.files import Label
 from risktag.inference.scorer import Scores
@@ -77,7 +77,7 @@ def evaluate(
     levels = [_level(model, trial, index, criteria) for index in range(depth)]
     limits = describe_sample(gold.sample, gold.left_out, manifest)
     limits += filter(None, [describe_calibration(manifest, taxonomy.depth)])
-    limits += filter(None, map(_describe_level, levels))
+    limits += describe_levels(levels)
     if depth < taxonomy.depth:
         limits.append(f"The gold labels stop at level {depth}, so deeper levels are not measured.")
     chosen = set(np.unique(candidates[:, 0]).tolist())
@@ -164,14 +164,6 @@ def _averages(confusion: Confusion) -> tuple[Averages, Averages]:
 
     values, margins = confusion.averages().tolist(), confusion.margins().tolist()
     return Averages(*map(estimate, values[0], margins[0])), Averages(*map(estimate, values[1], margins[1]))
-
-
-def _describe_level(level: Level) -> str | None:
-    if level.texts < FEW_TEXTS:
-        return f"Only {level.texts} gold labels reach level {level.level}, so its figures and intervals are rough."
-    if level.accuracy == 1:
-        return f"The model matches every label at level {level.level}. Check that they were not copied from it."
-    return None
 
 
 def _amounts(amounts: Sequence[float | None], counted: NDArray[np.bool_], right: NDArray[np.bool_]) -> Amounts | None:

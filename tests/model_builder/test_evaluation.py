@@ -136,7 +136,9 @@ def test_only_the_levels_that_labels_reached_are_calibrated(depth, by_level):
     assert evaluation.calibrated == (depth != 1)
 
 
-@pytest.mark.parametrize("copied", [labelled("wrong", AX, 12), labelled("right parent", A, 12)])
+@pytest.mark.parametrize(
+    "copied", [labelled("wrong", AX, 12), labelled("right parent", A, 12), labelled("right", AX, 100)]
+)
 def test_labels_that_repeat_the_models_doubtful_answers_are_refused(copied):
     with pytest.raises(InputError, match="look like its own output"):
         evaluate(scripted_model(), labelled("right", AX, 30) + copied)

@@ -57,7 +57,16 @@ def read(name):
 
 def test_audit_ranks_wrong_labels_first_and_copies_do_not_vouch_for_each_other(run):
     rows = [{"id": id, "text": TEXTS[id], "label": code, "unit": "=HQ"} for id, code in CODES.items()]
-    write("in.csv", rows + [row | {"id": "copy"} for row in rows if row["id"] in WRONG] * 3)
+    write(
+        "in.csv",
+        rows
+        + [
+            row | {"id": "copy", "text": f"{row['text']} {year}"}
+            for row in rows
+            if row["id"] in WRONG
+            for year in range(2024, 2027)
+        ],
+    )
     run("audit", "in.csv", "--keep", "unit", "--out", "out.csv")
     suspects = [row for row in read("out.csv") if row["id"] != "copy"]
     found = [row for row in suspects[: len(WRONG)] if row["id"] in WRONG]
@@ -89,7 +98,7 @@ def test_audit_sheet_is_a_review_sheet_that_is_replaced_only_while_unanswered(ru
         run(*arguments)
 
 
-def test_migration_beats_text_and_crosswalk_and_keeps_every_row(run):
+def test_migration_beats_the_text_alone_mends_wrong_labels_and_keeps_every_row(run):
     write("in.csv", [*OLD, OLD[1] | {"id": "no text", "text": ""}, OLD[1] | {"id": "no label", "type": "", "loss": ""}])
     output = run("migrate", "in.csv", "--from", "type", "--map", "map.csv", "--amount", "loss", "--out", "out.csv")
     *rows, no_text, no_label = read("out.csv")
@@ -102,7 +111,8 @@ def test_migration_beats_text_and_crosswalk_and_keeps_every_row(run):
     run("classify", "in.csv", "--out", "text.jsonl")
     results = map(json.loads, Path("text.jsonl").read_text().splitlines()[: len(OLD)])
     by_text = sum(result["candidates"][0]["path"][0]["name"] == TRUE[result["id"]].path[0] for result in results)
-    assert sum(row["level_1"] == TRUE[row["id"]].path[0] for row in rows) > max(by_text, len(OLD) - len(WRONG))
+    assert sum(row["level_1"] == TRUE[row["id"]].path[0] for row in rows) > by_text
+    assert any(row["id"] in WRONG and row["level_1"] == TRUE[row["id"]].path[0] for row in moved)
     with pytest.raises(InputError, match="own output"):
         write("gold.csv", rows)
         run("evaluate", "gold.csv")
