@@ -31,13 +31,25 @@ class Standing(Enum):
 
 
 class Seen(NamedTuple):
-    """A record of the source topic, without its content."""
+    """A record without its content."""
 
     partition: int
     offset: int
     timestamp: int
     broker_clock: bool
     is_tombstone: bool
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        return cls(record.partition, record.offset, record.timestamp, record.broker_clock, record.value is None)
+
+    def is_surely_up_to(self, letter: Letter) -> bool:
+        """Whether this is the letter's original, or is known to have come before it."""
+        if letter.original is None:
+            return False
+        if self.partition == letter.partition:
+            return self.offset <= letter.offset
+        return self.broker_clock and self.timestamp < letter.original.timestamp
 
 
 class Outcome(NamedTuple):
@@ -54,27 +66,47 @@ class Outcome(NamedTuple):
         return cls(message.timestamp, source and (source["partition"], source["offset"]), "correction" in result)
 
 
+class Gaps:
+    """Where a topic may have lost records, to retention or to compaction."""
+
+    def __init__(self, offsets: Mapping[int, range]) -> None:
+        self._offsets = offsets
+        self._next = dict.fromkeys(offsets, 0)
+        self._after_last_gap: dict[int, Seen] = {}
+
+    def notice(self, record: Record) -> None:
+        if record.offset != self._next[record.partition]:
+            self._after_last_gap[record.partition] = Seen.of(record)
+        self._next[record.partition] = record.offset + 1
+
+    def last_ends(self) -> list[Seen | None]:
+        """For each partition with a gap, the record after its last one. None if no record follows it."""
+        ends_in_gap = [partition for partition, span in self._offsets.items() if self._next[partition] < span.stop]
+        return list((self._after_last_gap | dict.fromkeys(ends_in_gap)).values())
+
+
 class SourceHistory:
-    """The last record of each subject in each partition of an input topic."""
+    """The last record of each subject in each partition of an input topic, apart from those at `ignored` places."""
 
     def __init__(
-        self, records: Iterable[Record], offsets: Mapping[int, range], subjects: Collection[Subject], fields: Fields
+        self,
+        records: Iterable[Record],
+        offsets: Mapping[int, range],
+        subjects: Collection[Subject],
+        fields: Fields,
+        ignored: Collection[tuple[int, int]] = (),
     ) -> None:
         self.last: defaultdict[Subject, dict[int, Seen]] = defaultdict(dict)
-        # For each partition that has lost records to retention, the time from which it is whole.
-        self._whole_from = {partition: inf for partition, span in offsets.items() if span.start > 0}
+        gaps = Gaps(offsets)
         for record in records:
-            if self._whole_from.get(record.partition) == inf:
-                self._whole_from[record.partition] = record.timestamp
+            gaps.notice(record)
             for subject in read_id(record.key, record.value, fields) or UNKNOWN, record.key:
-                if subject is not None and subject in subjects:
-                    self.last[subject][record.partition] = Seen(
-                        record.partition, record.offset, record.timestamp, record.broker_clock, record.value is None
-                    )
+                if subject is not None and subject in subjects and (record.partition, record.offset) not in ignored:
+                    self.last[subject][record.partition] = Seen.of(record)
+        self._gap_ends = gaps.last_ends()
 
     def is_whole_since(self, letter: Letter) -> bool:
-        others = [time for partition, time in self._whole_from.items() if partition != letter.partition]
-        return letter.original is not None and all(time < letter.original.timestamp for time in others)
+        return letter.original is not None and all(end and end.is_surely_up_to(letter) for end in self._gap_ends)
 
 
 class LabelledHistory:
@@ -82,16 +114,12 @@ class LabelledHistory:
 
     def __init__(self, messages: Iterable[Record], offsets: Mapping[int, range], subjects: Collection[Subject]) -> None:
         self.outcomes: defaultdict[Subject, list[Outcome]] = defaultdict(list)
-        self.whole_from = -inf
-        expected = dict.fromkeys(offsets, 0)
+        gaps = Gaps(offsets)
         for message in messages:
-            if message.offset != expected[message.partition]:
-                self.whole_from = max(self.whole_from, message.timestamp)
-            expected[message.partition] = message.offset + 1
+            gaps.notice(message)
             if (incident_id := (message.key or b"").decode(errors="replace")) in subjects:
                 self.outcomes[incident_id].append(Outcome.of(message))
-        if any(expected[partition] < span.stop for partition, span in offsets.items()):
-            self.whole_from = inf
+        self.whole_from = max((end.timestamp if end else inf for end in gaps.last_ends()), default=-inf)
 
 
 def standing(letter: Letter, subject: Subject, source: SourceHistory, labelled: LabelledHistory | None) -> Standing:
@@ -109,12 +137,9 @@ def standing(letter: Letter, subject: Subject, source: SourceHistory, labelled: 
 
 
 def _against_record(letter: Letter, seen: Seen, outcomes: Iterable[Outcome]) -> Standing:
-    if seen.partition == letter.partition:
-        # If the original has gone, whatever its partition still holds came after it.
-        return Standing.LATEST if letter.original and seen.offset <= letter.offset else Standing.REPLACED
-    if letter.original and seen.broker_clock:
-        return Standing.LATEST if seen.timestamp < letter.original.timestamp else Standing.REPLACED
-    if seen.timestamp >= letter.sent_at:
+    if seen.is_surely_up_to(letter):
+        return Standing.LATEST
+    if seen.partition == letter.partition or seen.timestamp >= letter.sent_at:
         return Standing.REPLACED
     # A producer's clock may be slow, so the record counts as earlier only if a worker also handled it earlier.
     its_source = None if seen.is_tombstone else (seen.partition, seen.offset)

@@ -82,8 +82,7 @@ def _replay_to(
         for letter, subject in zip(letters, subjects, strict=True)
         if letter.original and subject == UNKNOWN
     }
-    others = (each for each in read_records(cluster, topic, offsets) if (each.partition, each.offset) not in no_id)
-    source = SourceHistory(others, offsets, set(subjects), fields)
+    source = SourceHistory(read_records(cluster, topic, offsets), offsets, set(subjects), fields, ignored=no_id)
     labelled = _labelled_history(cluster, admin, set(subjects)) if topic == cluster.topics.incidents else None
 
     fates: list[Fate] = []

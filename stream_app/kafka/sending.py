@@ -52,11 +52,14 @@ def send_all(cluster: Cluster, topic: str, records: Iterable[Outgoing], partitio
                         unconfirmed.popleft().get()
                 for delivery in unconfirmed:
                     delivery.get()
-        except (errors.TopicAuthorizationFailedError, errors.ClusterAuthorizationFailedError):
-            raise missing_right("Write", topic) from None
         except errors.MessageSizeTooLargeError:
             problem = f'A record is too large for the topic "{topic}", and others may have been sent.'
             raise RisktagError(f"{problem} Raise its max.message.bytes, and run this again.") from None
+        except errors.KafkaError as error:
+            # A user who may write to no topic is refused a producer id, and that error names its cause only in words.
+            if "AuthorizationFailed" in str(error):
+                raise missing_right("Write", topic) from None
+            raise
     return sent
 
 

@@ -15,7 +15,7 @@ from risktag.fields import Fields
 from risktag.files.formats.opening import READERS, locate, open_table
 from risktag.files.incident_columns import count_known, resolve
 from risktag.files.labels import WrittenLabel, find_categories, read_written_labels
-from risktag.files.own_files import LABELLED_BY_MODEL, SUGGESTIONS
+from risktag.files.own_files import LABELLED_BY_MODEL, SUGGESTIONS, is_review_sheet
 from risktag.files.table import refusal
 from risktag.messages import Correction, text_hash
 from risktag.taxonomy import NO_INCIDENT, PATH_SEPARATOR, Category, Taxonomy
@@ -37,7 +37,7 @@ def read_corrections(
     """A category that cannot be checked goes as it is written, with no `names`, and the workers check it."""
     rows = _decided_rows(sheet, fields, label_fields)
     checkable = rows
-    if taxonomy is None and (taxonomy := _choices(sheet)):
+    if taxonomy is None and is_review_sheet(list(rows[0].record)) and (taxonomy := _choices(sheet)):
         checkable = [row for row in rows if not MAY_BE_CODE.fullmatch(row.names[0])]  # The choices have no codes.
     found: dict[str, Category | None] = {}  # By the label's place in the file. None is no incident.
     if taxonomy:
@@ -83,17 +83,16 @@ def ids_to_withdraw(argument: str, fields: Fields, label_fields: Sequence[str] |
 
 
 def _choices(sheet: Path) -> Taxonomy | None:
-    """The taxonomy in a review sheet's drop-down list, if the file is such a sheet."""
+    """The taxonomy in a review sheet's drop-down list, if it still has one."""
     file, _ = locate(sheet)
     if file.suffix.lower() != ".xlsx":
         return None
-    with CalamineWorkbook.from_path(file, load_merged_cells=False) as book:
+    with CalamineWorkbook.from_path(file) as book:
         if CHOICES_SHEET not in book.sheet_names:
             return None
-        choices = [str(row[0]) for row in book.get_sheet_by_name(CHOICES_SHEET).to_python()]
+        choices = [str(row[0]) for row in book.get_sheet_by_name(CHOICES_SHEET, load_merged_cells=False).to_python()]
     paths = [choice for choice in choices if choice not in (*SUGGESTIONS, NO_INCIDENT)]
-    is_ours = paths and choices[0] == SUGGESTIONS[0]
-    return Taxonomy(Category(tuple(path.split(PATH_SEPARATOR))) for path in paths) if is_ours else None
+    return Taxonomy(Category(tuple(path.split(PATH_SEPARATOR))) for path in paths) if paths else None
 
 
 def _decided_rows(sheet: Path, fields: Fields, label_fields: Sequence[str] | None) -> list[WrittenLabel]:

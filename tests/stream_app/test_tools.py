@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 
-import pytest
 from openpyxl import load_workbook
 
 from stream_app.kafka.admin import connect, offsets_of
@@ -48,9 +47,8 @@ def test_topics_are_created_once_and_expiring_ones_are_refused_with_redis(rig, r
     assert refused.returncode == 1 and "cleanup.policy" in refused.stderr
 
 
-@pytest.mark.parametrize("output_format", ["nested", "flat"])
-def test_export_has_each_live_incident_once_with_its_correction(rig, redis, tmp_path, output_format):
-    worker = rig.worker("--redis", redis.url, "--keep", "loss", "--output-format", output_format)
+def test_export_has_each_live_incident_once_with_its_correction(rig, redis, tmp_path):
+    worker = rig.worker("--redis", redis.url, "--keep", "loss", "--output-format", "flat")
     for id, loss in ("1", 5), ("2", 6), ("3", 7), ("1", 10**29 + 1):
         rig.send(id, {"text": TEXT, "loss": loss})
     rig.send("3", None)

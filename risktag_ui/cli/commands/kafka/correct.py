@@ -15,7 +15,7 @@ def correct(
     arguments: Annotated[
         list[str],
         Argument(
-            metavar="SHEET", help="A filled review sheet, or any file of ids and labels. With --withdraw, or ids."
+            metavar="SHEET", help="A filled review sheet, or any file of ids and labels. --withdraw also takes ids."
         ),
     ],
     model: Annotated[Path | None, Option(metavar="FOLDER", help="Check the categories against this model.")] = None,
