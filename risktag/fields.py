@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from risktag.errors import InputError
-from risktag.limits import MAX_TEXT_BYTES, is_too_long
+from risktag.limits import MAX_TEXT_BYTES, SURELY_SHORT, is_too_long
 from risktag.text.markup import already_plain, plain_text
 from risktag.text.rich_text import rich_text
 
@@ -42,7 +42,7 @@ class Fields:
 
     def id(self, record: Record) -> str | None:
         name = self.id_field or "id"
-        value = lookup(record, name)
+        value = lookup(record, name) if "." in name else record.get(name)
         if type(value) is str:
             return value.strip()
         value = _displayed(value)
@@ -56,12 +56,13 @@ class Fields:
         """The text fields as plain text, a line each. None when the record has none of them."""
         text = None
         for name in self.text_fields or ("title", "text"):
-            value = lookup(record, name)
+            value = lookup(record, name) if "." in name else record.get(name)  # Saves a call for each field.
             if value is None:
                 continue
             if not isinstance(value, str):
                 value = _paragraphs(value, name)
-            _check_length(value)
+            if len(value) > SURELY_SHORT:
+                _check_length(value)
             value = plain_text(value)
             if text and value:
                 text = already_plain(f"{text}\n{value}")
@@ -80,9 +81,12 @@ def lookup(record: Record, name: str) -> Any:
     if value is not None or "." not in name:
         return value
     value = record
-    for step in name.split("."):
+    steps = name.split(".")
+    for position, step in enumerate(steps):
         if isinstance(value, dict):
-            value = value.get(step)
+            if step not in value:
+                return value.get(".".join(steps[position:]))
+            value = value[step]
         elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
             value = value[int(step)]
         else:

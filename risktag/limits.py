@@ -5,8 +5,8 @@ MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
 MAX_LEVELS = 16
 MAX_RECORD_CHARACTERS = 16_000_000  # A line of a file, or a JSON record, with all its fields.
 MAX_TEXT_BYTES = 1_000_000
+SURELY_SHORT = MAX_TEXT_BYTES // 4  # In characters, since each is at most four bytes.
 
 
 def is_too_long(text: str) -> bool:
-    # A character is at most four bytes, so ordinary texts are never encoded.
-    return len(text) * 4 > MAX_TEXT_BYTES and len(text.encode(errors="replace")) > MAX_TEXT_BYTES
+    return len(text) > SURELY_SHORT and len(text.encode(errors="replace")) > MAX_TEXT_BYTES

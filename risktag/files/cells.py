@@ -48,3 +48,8 @@ def could_be_headings(row: Row) -> bool:
         or _SERIAL.fullmatch(text[:100])
         for text in filled(row)
     )
+
+
+def shape(text: str) -> str:
+    """The same for values that differ only in their numbers."""
+    return re.sub(r"\d+", "0", text)

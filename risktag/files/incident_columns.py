@@ -41,7 +41,11 @@ TITLES = (
     {"summary", "subject", "shortdescription"},
     {"incshortdescription"},
 )
-_REMARKS = re.compile(r"note|comment|remark|resolution|action|owner|categor|label|level|path|suggestion|evidence|why")
+# Columns that may hold many words, and are still not the incident's text.
+_REMARKS = re.compile(
+    r"note|comment|remark|resolution|actions?$|owner|categor|label|level|path|suggestion|evidence|why|type|basel|name"
+    r"|business|group|department|address|location|product|source"
+)
 ADVICE = "Choose one, or several, with --text-field."
 
 
@@ -108,7 +112,8 @@ def _usual_text(table: Table) -> list[str]:
     if not (text and table.values(text)):
         # With no text to be had where it usually is, sentences in another column are likely to be the text.
         unread = [name for name in table.prose_columns() if name not in (title, *known)]
-        if unread := [name for name in unread if not _REMARKS.search(name_key(name))]:
+        unread = [name for name in unread if not _REMARKS.search(name_key(name))]
+        if unread and _length(table, unread[0]) > _length(table, title):
             found = f'only "{title}" would be read' if title else f'"{text}" is empty'
             raise table.error(f'{found}, but "{unread[0]}" may hold the text. {ADVICE}')
     if title and not text:
@@ -119,3 +124,8 @@ def _usual_text(table: Table) -> list[str]:
                 f'"{text}" is read, and "{column}" is not. To read both, name each with --text-field.'
             )
     return [title or "title", text or "text"]  # A JSON record far down may be the first to have one.
+
+
+def _length(table: Table, column: str | None) -> int:
+    """Of the column's distinct values together, so that a few long names do not count for much."""
+    return sum(map(len, set(map(as_text, table.values(column))))) if column else 0

@@ -35,7 +35,7 @@ def read_rows(
     """Each incident with its whole row, and with the id and text fields as the file spells them."""
     with open_table(path, partial(recognise, fields), could_hold_incidents) as table:
         restore(table)
-        keep = {name: table.named_column(name, "--keep") for name in fields.keep}
+        keep = {name: table.named_column(name) for name in fields.keep}
         fields = resolve(table, fields, need_text=True)
         if need_ids and not fields.id_field:
             raise table.missing("is known to hold the id", "Name it with --id-field.")

@@ -1,11 +1,14 @@
 """Decides whether a command may replace the file at its output path."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from pathlib import Path
 
 from risktag.errors import InputError
 from risktag.fields import as_text
 from risktag.files.formats.opening import all_tables, locate
+
+ROWS_CHECKED = 10_000
 
 IsOwn = Callable[[Path], bool]
 
@@ -43,8 +46,13 @@ def own_table(required: Iterable[str], optional: Iterable[str] = (), answers: It
             with all_tables(path, lambda columns: len(needed.intersection(columns))) as tables:
                 if len(tables) != 1 or not needed.issubset(tables[0].columns):
                     return False
-                values = (value for _, row in tables[0].records for name, value in row.items() if name not in written)
-                return not any(as_text(value).strip() for value in values) and not tables[0].problems
+                (table,) = tables
+                # Where the header shows no other column, the first rows are enough to see that none has extra cells.
+                has_no_others = table.header and written.issuperset(table.columns)
+                for _, row in islice(table.records, ROWS_CHECKED if has_no_others else None):
+                    if any(as_text(row[name]).strip() for name in row.keys() - written):
+                        return False
+                return not table.problems
         except InputError:
             return False
 

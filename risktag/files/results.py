@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from risktag.files.formats.sheet_writer import is_as_written
 from risktag.files.overwriting import IsOwn, check_overwrite, own_table
 from risktag.files.result_columns import header, row_of
 from risktag.files.writers import Encoded, encode_rows, json_lines, output_format, table_writer
@@ -68,4 +69,7 @@ def encode_results(results: list[dict[str, Any]], ending: str, depth: int) -> En
 def _own_results(ending: str, keep: Sequence[str], also: Sequence[str]) -> IsOwn:
     if ending == ".jsonl":
         return own_table(["id", "status", "path", "model", "text_hash"], Result.model_fields)
-    return own_table(header(1, ()), header(MAX_LEVELS, keep, also))
+    has_own_columns = own_table(header(1, ()), header(MAX_LEVELS, keep, also))
+    if ending == ".xlsx":
+        return lambda path: is_as_written(path) and has_own_columns(path)
+    return has_own_columns

@@ -96,7 +96,7 @@ class Table:
             raise self.error(f'both "{found[0]}" and "{found[1]}" may hold the {what}. {advice}')
         return found[0] if found else None
 
-    def named_column(self, name: str, flag: str) -> str:
+    def named_column(self, name: str, flag: str = "") -> str:
         """The column, or the dotted path into one, that the user means, spelt as the file spells it."""
         if found := _same_names(self.columns, name):
             return found[0]
@@ -105,7 +105,9 @@ class Table:
             if (rest := _spell_path([record.get(column) for record in self.sample], steps)) is not None:
                 return ".".join([column, *rest])
         nearest = did_you_mean(name, self._paths())
-        raise self.missing(f'is named "{name}"', f"Give one of them to {flag}.{nearest}")
+        raise self.missing(
+            f'is named "{name}"', f"Give one of them to {flag}.{nearest}" if flag else f"Choose one of them.{nearest}"
+        )
 
     def _paths(self) -> list[str]:
         paths = dict.fromkeys(filter(None, self.columns))
@@ -177,12 +179,13 @@ def _spell_path(values: list[Any], steps: Sequence[str]) -> list[str] | None:
         return list(steps)
     step, *rest = steps
     objects = [value for value in values if isinstance(value, dict)]
-    if found := _same_names(list(dict.fromkeys(name for each in objects for name in each)), step):
+    names = list(dict.fromkeys(name for each in objects for name in each))
+    if found := _same_names(names, step):
         step, inner = found[0], [each.get(found[0]) for each in objects]
     elif step.isdecimal() and any(isinstance(value, list) for value in values):
         inner = [item for value in values if isinstance(value, list) for item in value]
-    else:
-        return None
+    else:  # The rest may be one name with dots, such as "System.Title".
+        return _same_names(names, ".".join(steps))[:1] or None
     below = _spell_path(inner, rest)
     return None if below is None else [step, *below]
 

@@ -53,7 +53,7 @@ def read_written_labels(
     """
     with open_table(path, partial(_recognise, fields, label_fields or ())) as table:
         restore(table)
-        keep = {name: table.named_column(name, "--keep") for name in fields.keep}
+        keep = {name: table.named_column(name) for name in fields.keep}
         if fixed := fixed_columns(table.columns):  # The flags describe the file that its incidents came from.
             id_column, text_column, label_column = fixed
             fields, label_fields = Fields(id_column, (text_column,)), [label_column]

@@ -25,10 +25,11 @@ _OTHERS = _names("area base col colgroup embed head iframe input link meta param
 _ELEMENTS = _BLOCKS | _INLINE | _SEPARATORS | _OTHERS
 
 # Attributes must begin as real ones do, so "<a million, gain >" and "<A after a flood, loss=5k >" are prose.
-_FLAGS = "allowfullscreen|async|border|checked|compact|controls|defer|disabled|download|hidden|noshade|nowrap|selected"
+_FLAGS = "async|border|checked|compact|controls|defer|disabled|download|hidden|itemscope|noshade|nowrap|selected"
 _USUAL = (
     "align|alt|bgcolor|border|cellpadding|cellspacing|charset|class|clear|color|colspan|dir|face|height|href|id|lang"
     "|language|link|name|rel|rowspan|size|span|src|start|style|target|title|type|valign|width"
+    "|background|content|contenteditable|headers|hspace|loading|role|scope|spellcheck|tabindex|value|vlink|vspace"
 )
 _FIRST_ATTRIBUTE = rf"""(?:{_USUAL}|\w++[:-][\w:-]++)\s*+=|\w++\s*+=\s*+\\?["']|(?:data-|x:)\w"""
 _UP_TO_THE_END = r"""(?:=\s*+"[^"<]*+"|=\s*+'[^'<]*+'|[^<>])*+"""
@@ -119,8 +120,9 @@ def _markup(text: str) -> Iterator[tuple[int, int, str]]:
         if name in _CODE:
             if not tag["end"] and (removed_up_to := _end_of_code(text, name, end)):
                 yield start, removed_up_to, name
-        elif not name or name in _ELEMENTS or name in closed or ":" in name or tag[0].endswith(("/>", '">')):
-            yield start, end, name  # Anything else, such as "<redacted>", is a word in brackets.
+        elif not name or name in _ELEMENTS or name in closed or ":" in name[:4] or tag[0].endswith(("/>", '">')):
+            # Word's tags have a short prefix, as in "<o:p>". Anything else, such as "<redacted>", is a word.
+            yield start, end, name
 
 
 def _end_of_code(text: str, name: str, start: int) -> int:

@@ -158,3 +158,13 @@ def test_further_model_has_its_own_columns(model, model_path, tmp_path):
     row = dict(zip(*read_rows(out), strict=True))
     assert row["again_path"] == " > ".join(step.name for step in model.classify([text])[0].path)
     assert (row["again_status"], row["again_code"], row["loss"]) == (row["status"], row["code"], "5")
+
+
+def test_results_workbook_that_someone_has_edited_is_not_replaced(model_path, tmp_path):
+    source, out = write(tmp_path / "in.jsonl", [{"id": 1, "text": "Fire"}]), tmp_path / "out.xlsx"
+    run(model_path, source, out)
+    book = openpyxl.load_workbook(out)
+    book.active["C2"] = "Internal fraud"
+    book.save(out)
+    with pytest.raises(InputError, match="--force"):
+        run(model_path, source, out)

@@ -4,15 +4,16 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from io import StringIO
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from risktag.errors import InputError
-from risktag.files.cells import Row, filled, is_code
+from risktag.files.cells import Row, filled, is_code, shape
 from risktag.files.formats.grids import grid_table
 from risktag.files.formats.headers import HEADER_WITHIN, find_header, score
-from risktag.files.formats.streams import HEAD_CHARACTERS, read_lines
+from risktag.files.formats.streams import HEAD_CHARACTERS, read_blocks
 from risktag.files.table import Recognise, Table
 from risktag.limits import MAX_COLUMNS, MAX_TEXT_BYTES
 
@@ -23,7 +24,7 @@ _COMMA_BETWEEN_CELLS = re.compile(r",(?! |\d{3}(?:[ .]|,\d{3}))")  # Not those i
 
 def read_delimited(path: Path, recognise: Recognise) -> list[Table]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT_BYTES))
-    lines = read_lines(path)
+    lines = chain.from_iterable(StringIO(block, newline="") for block in read_blocks(path))
     head, characters = [], 0
     for line in islice(lines, HEADER_WITHIN):
         head.append(line)
@@ -97,10 +98,6 @@ def _swallows_rows(row: list[str], delimiter: str) -> bool:
     if delimiter == "\t" and all(len(cells) == len(row) for cells in rows):
         return True
     return any(
-        all(is_code(cells[column]) for cells in rows) and len({_shape(cells[column]) for cells in rows}) == 1
+        all(is_code(cells[column]) for cells in rows) and len({shape(cells[column]) for cells in rows}) == 1
         for column in (0, -1)
     )
-
-
-def _shape(code: str) -> str:
-    return re.sub(r"\d+", "0", code)

@@ -6,7 +6,14 @@ from itertools import chain, islice
 
 from risktag.fields import Record, as_text
 from risktag.files.cells import Row, could_be_headings, filled, is_blank, is_code, is_number
-from risktag.files.formats.headers import HEADER_WITHIN, column_names, find_header, is_surely_header
+from risktag.files.formats.headers import (
+    HEADER_WITHIN,
+    column_names,
+    find_header,
+    is_surely_header,
+    joined_header,
+    recurs_below,
+)
 from risktag.files.formats.streams import HEAD_CHARACTERS
 from risktag.files.table import Recognise, Table, counted, name_key
 from risktag.limits import MAX_COLUMNS
@@ -18,7 +25,7 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _NOTE = re.compile(
-    r"(?:sources?|notes?|filters?|applied filters|disclaimer)\s*:|[*©]|copyright\W+(?:c\W+)?\d|page \d+"
+    r"(?:sources?|notes?|filters?|applied filters|disclaimer)\s*:|[*©]|\W+$|copyright\W+(?:c\W+)?\d|page \d+"
     r"|(?:report )?(?:generated|exported|printed|created|downloaded|extracted|run)(?::| on| at| by| from| with)"
     r"|\(?\d[\d,]* (?:rows?|records?|items?|issues?|incidents?|events?)\b|\W*end of (?:report|file|data|export|list)"
     r"|(?:strictly )?confidential(?:$|.*(?:distribut|internal use))|(?:for )?internal use only|total\b.*\d",
@@ -36,11 +43,14 @@ def grid_table(place: str, rows: Iterator[Row], recognise: Recognise, part: str 
         return table
     index = find_header(head, recognise)
     header, below = head[index], head[index + 1 :] + _head(table, rows, index)
-    table.columns, table.header = column_names(header), index + 1
+    table.header = index + 1
     if titles := sum(not is_blank(row) for row in head[:index]):
         table.passed_over.append(f"{counted(titles, 'row')} above the header")
     start = table.header + 1
-    while below and _is_second_header(below[0], header, recognise):
+    if below and (joined := joined_header(header, below[0], recognise)):
+        header, below, start = joined, below[1:], start + 1
+    table.columns = _with_unnamed(column_names(header), below)
+    while below and _is_second_header(below[0], header, recognise) and not recurs_below(below[0], below[1:]):
         table.skip("a second header", start)
         below, start = below[1:], start + 1
     table.sample = [dict(zip(table.columns, row, strict=False)) for row in below if not is_blank(row) and row != header]
@@ -57,6 +67,14 @@ def _head(table: Table, rows: Iterator[Row], count: int) -> list[Row]:
         if (characters := characters + sum(len(cell) for cell in row if isinstance(cell, str))) > HEAD_CHARACTERS:
             break
     return head
+
+
+def _with_unnamed(names: list[str], below: list[Row]) -> list[str]:
+    """A column with values but no heading gets a name, so that it is accounted for and a flag can choose it."""
+    return [
+        name or (f"Column {index + 1}" if any(filled(row[index : index + 1]) for row in below) else "")
+        for index, name in enumerate(names)
+    ]
 
 
 def _is_second_header(row: Row, header: Row, recognise: Recognise) -> bool:
@@ -76,7 +94,9 @@ def _records(table: Table, header: Row, rows: Numbered, recognise: Recognise) ->
     for number, row in rows:
         first = row[0] if row else ""
         is_regular = len(row) == width == len(previous) and number == previous_number + 1
-        if not is_regular or first in headings or (type(first) is str and _needs_a_look(first, row)):
+        # Most rows start with an id or a number, and are let by with these few tests.
+        has_id = is_regular and (type(first) is not str or (first[-1:].isdigit() and " " not in first))
+        if not is_regular or first in headings or (not has_id and _needs_a_look(str(first), row)):
             if is_blank(row):
                 continue
             cells, after_gap = filled(row), number > previous_number + 1
@@ -109,7 +129,7 @@ def _records(table: Table, header: Row, rows: Numbered, recognise: Recognise) ->
 
 
 def _needs_a_look(first: str, row: Row) -> bool:
-    """A quick test that lets ordinary rows by. Totals and footers have blank cells, or start with "Total"."""
+    """Totals and footers have blank cells, or start with "Total"."""
     return not first.strip() or row[-1] == "" or (len(first) < 60 and _TOTAL.fullmatch(first) is not None)
 
 

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate, zip_longest
 
 from risktag.fields import as_text
-from risktag.files.cells import Row, could_be_headings, filled, is_blank
+from risktag.files.cells import Row, could_be_headings, filled, is_blank, shape
 from risktag.files.table import Recognise
 
 HEADER_WITHIN = 50  # Rows of titles and notes that may stand above the header.
@@ -33,6 +34,26 @@ def is_surely_header(row: Row, recognise: Recognise) -> bool:
     return score(row, recognise) > max((score([cell], recognise) for cell in filled(row)), default=0)
 
 
+def recurs_below(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a cell has one like it further down its column, as "Tier 1" has "Tier 2". No heading does."""
+    numbered = {i: shape(text) for i, cell in enumerate(row) if (text := as_text(cell)[:100]) != shape(text)}
+    others = (other for other in below if other != row)
+    return any(
+        i < len(other) and shape(as_text(other[i])[:100]) == like for other in others for i, like in numbered.items()
+    )
+
+
+def joined_header(upper: Row, lower: Row, recognise: Recognise) -> Row | None:
+    """One header from two rows, where each heading of the upper one is merged over several of the lower."""
+    pairs = list(zip_longest(column_names(upper), map(as_text, lower), fillvalue=""))
+    is_merged = any(below and not above for above, below in pairs[1:]) and pairs[0][0]
+    if not (is_merged and could_be_headings(lower) and score(lower, recognise)):
+        return None
+    groups = accumulate((above for above, _ in pairs), lambda last, above: above or last)
+    joined = [f"{group} {below}" if below else above for group, (above, below) in zip(groups, pairs, strict=True)]
+    return joined if score(joined, recognise) >= score(upper, recognise) else None
+
+
 def column_names(row: Row) -> list[str]:
     seen: Counter[str] = Counter()
     names = []
@@ -49,6 +70,8 @@ def _is_inside_data(head: Sequence[Row], index: int, recognise: Recognise) -> bo
     as_wide = [above for above in head[:index] if len(filled(above)) >= width]
     if not any(map(_could_head, as_wide)):
         return False
+    if recurs_below(row, head[index + 1 :]):
+        return True
     if is_surely_header(row, recognise):
         return width > 2 and len(as_wide) > 2  # A whole table stands above it. Pairs are only "Owner: Risk".
     is_set_apart = is_blank(head[index - 1]) or (width == 1 and len(as_wide) == 1)

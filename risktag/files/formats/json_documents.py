@@ -8,12 +8,11 @@ from typing import Any
 from risktag.errors import InputError
 from risktag.files.formats.grids import grid_table
 from risktag.files.formats.objects import Records, fill
-from risktag.files.formats.streams import open_text, too_long
+from risktag.files.formats.streams import BLOCK_CHARACTERS, open_text, too_long
 from risktag.files.table import Recognise, Table, name_key
 from risktag.limits import MAX_RECORD_CHARACTERS
 
 TOP = "top"  # The name, after "#", of the object at the top of a document.
-BLOCK_CHARACTERS = 1 << 16
 MAX_NESTING = 100
 
 

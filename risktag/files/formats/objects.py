@@ -1,6 +1,8 @@
 """Tables from records that name their own fields: JSON Lines, Parquet and folders of text files."""
 
+import json
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -9,11 +11,12 @@ import orjson
 
 from risktag.errors import InputError
 from risktag.fields import Record
-from risktag.files.formats.streams import HEAD_CHARACTERS, open_text, read_lines
+from risktag.files.formats.streams import HEAD_CHARACTERS, open_text, read_blocks
 from risktag.files.table import Recognise, Table, counted
 from risktag.limits import MAX_TEXT_BYTES
 
 COLUMNS_WITHIN = 1000  # Records leave out empty fields, so the columns are those of this many together.
+LARGEST_INTEGER = 2**63  # That orjson reads and writes.
 PARQUET_BATCH = 1024
 TEXT_ENDINGS = (".txt", ".text", ".md", ".htm", ".html")
 
@@ -39,20 +42,34 @@ def read_json_lines(path: Path, _: Recognise) -> list[Table]:
 
 
 def _json_lines(path: Path, table: Table) -> Records:
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(chain.from_iterable(map(_lines, read_blocks(path))), 1):
         try:
             record = orjson.loads(line)
         except orjson.JSONDecodeError as error:
             if number == 1 and line.strip() in ("[", "{"):
                 raise table.error("the file is one JSON document, not JSON Lines. End its name in .json.", 1) from None
-            if not line.isspace():
+            if line.strip():
                 advice = "Write one whole record on each line, with null for NaN."
                 table.reject(f"not JSON ({error.msg}, column {error.colno}). {advice}", number)
             continue
-        if type(record) is dict:
-            yield number, record
-        else:
+        if type(record) is not dict:
             table.reject("not a JSON object. Write one record on each line.", number)
+            continue
+        for value in record.values():
+            if type(value) is float and abs(value) >= LARGEST_INTEGER:  # orjson has rounded it.
+                record = json.loads(line, parse_int=_exact_integer)
+                break
+        yield number, record
+
+
+def _lines(block: str) -> list[str]:
+    # Not `splitlines`, which also splits at characters that JSON allows inside a string.
+    return block.removesuffix("\n").split("\n" if "\n" in block else "\r")
+
+
+def _exact_integer(digits: str) -> int | Decimal:
+    number = Decimal(digits)
+    return int(number) if abs(number) < LARGEST_INTEGER else number
 
 
 def read_parquet(path: Path, _: Recognise) -> list[Table]:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from risktag.errors import InputError
 
@@ -33,7 +34,7 @@ def sheet_writer(path: Path, name: str, header: Sequence[str]) -> Iterator[Calla
             if written == MAX_ROWS:
                 raise InputError(f"A sheet holds at most {MAX_ROWS:,} rows. {ADVICE}")
             for column, value in enumerate(row):
-                _write_value(sheet, written, column, value)
+                write_value(sheet, written, column, value)
             written += 1
 
     options = {"constant_memory": True, "use_zip64": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd"}
@@ -48,6 +49,15 @@ def sheet_writer(path: Path, name: str, header: Sequence[str]) -> Iterator[Calla
         yield append
 
 
+def is_as_written(path: Path) -> bool:
+    """Whether nobody has saved the workbook since, perhaps with edits. Only spreadsheet programs add shared strings."""
+    try:
+        with ZipFile(path) as book:
+            return "xl/sharedStrings.xml" not in book.namelist()
+    except BadZipFile:
+        return False
+
+
 def write_text(sheet: Any, row: int, column: int, text: str) -> None:
     """Stores text as text. XlsxWriter's own `write` would make formulas and links of it, and cut it short."""
     if len(text) * 2 > MAX_CELL_LENGTH and len(text.encode("utf-16-le", "replace")) // 2 > MAX_CELL_LENGTH:
@@ -59,7 +69,7 @@ def write_text(sheet: Any, row: int, column: int, text: str) -> None:
         sheet.write_string(row, column, text)
 
 
-def _write_value(sheet: Any, row: int, column: int, value: object) -> None:
+def write_value(sheet: Any, row: int, column: int, value: object) -> None:
     if isinstance(value, str):
         write_text(sheet, row, column, value)
     elif value is None or value != value:  # NaN is not equal to itself.

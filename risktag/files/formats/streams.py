@@ -14,6 +14,7 @@ from risktag.limits import MAX_RECORD_CHARACTERS
 # Left to choose among all encodings, a detector takes one accent in English text for Greek or Cyrillic.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 DETECTED_BYTES = 32_000_000  # A larger file that is still ASCII by here must be UTF-8.
+BLOCK_CHARACTERS = 1 << 16
 HEAD_CHARACTERS = 4_000_000  # The first rows are held in memory, to judge a file by. Long rows make them fewer.
 
 
@@ -32,14 +33,14 @@ def open_text(path: Path) -> io.TextIOWrapper:
     return io.TextIOWrapper(open_bytes(path), "utf-8" if encoding == "ascii" else encoding or "utf-8", newline="")
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_blocks(path: Path) -> Iterator[str]:
+    """The text in blocks of whole lines. A line that never ends is refused before it fills the memory."""
     with open_text(path) as file:
-        number = 0
-        while line := file.readline(MAX_RECORD_CHARACTERS):
-            number += 1
-            if len(line) == MAX_RECORD_CHARACTERS:
-                raise too_long(f"{path}, line {number}")
-            yield line
+        while block := file.read(BLOCK_CHARACTERS):
+            rest_of_line = file.readline(MAX_RECORD_CHARACTERS)
+            if len(rest_of_line) == MAX_RECORD_CHARACTERS:
+                raise too_long(str(path))
+            yield block + rest_of_line
 
 
 def read_whole(path: Path) -> str:
@@ -52,6 +53,6 @@ def read_whole(path: Path) -> str:
 
 def too_long(place: str) -> InputError:
     return InputError(
-        f"{place}: a record is longer than {MAX_RECORD_CHARACTERS:,} characters, which is the limit."
+        f"{place}: a line or record is longer than {MAX_RECORD_CHARACTERS:,} characters, which is the limit."
         " Check that the file is in the format that its name says."
     )

@@ -40,7 +40,7 @@ def by_row(table: Table, rows: Rows, name: str) -> Layout:
     elif links:
         parents, how = _from_links(table, rows, index, links), f"parents {quoted(links)}"
         used += [*links, *keys]
-    elif paths := _paths(table, rows, name, names):
+    elif paths := _paths(table, rows, index, name, names):
         column, by_number = paths
         categories = [(number, category(path, rows[number], details)) for number, path in by_number.items() if path[-1]]
         return Layout(categories, [*used, column], f'paths "{column}"')
@@ -127,15 +127,18 @@ def _from_links(table: Table, rows: Rows, index: Index, links: list[str]) -> Par
     return parents
 
 
-def _paths(table: Table, rows: Rows, name: str, names: dict[int, str]) -> tuple[str, dict[int, list[str]]] | None:
+def _paths(
+    table: Table, rows: Rows, index: Index, name: str, names: dict[int, str]
+) -> tuple[str, dict[int, list[str]]] | None:
     """The column that holds whole paths, which may be the name's own, and each row's path."""
     for column in [name, *(other for other in table.columns if re.search(r"path|hierarchy|breadcrumb", other.lower()))]:
         cells = {number: cell(record, column) for number, record in rows.items()}
         if paths := split_paths(cells, is_path_column=column != name or "path" in name.lower()):
-            # A path beside a name may stop at its parent.
-            for number, path in paths.items() if column != name else ():
-                if path[-1].casefold() != names[number].casefold():
-                    paths[number] = [*filter(None, path), names[number]]
+            # A path beside a name may be made of ids, and may stop at the parent.
+            for number, steps in paths.items() if column != name else ():
+                path = [names[found[0]] if (found := _rows_named(index, step)) else step for step in steps if step]
+                is_whole = path and path[-1].casefold() == names[number].casefold()
+                paths[number] = path if is_whole else [*path, names[number]]
             return column, paths
     return None
 

@@ -90,12 +90,12 @@ def refuse_unread(table: Table, rows: Rows, layout: Layout) -> None:
             continue
         values = {number: value for number, record in rows.items() if (value := cell(record, column.name))}
         is_words = any(not is_number(value) and not is_code(value) for value in values.values())
-        if values and _WORD_LIST.search(words):
+        if values and _WORD_LIST.search(words) and is_words:
             advice = 'Head it "Keywords" or "Not keywords"'
             raise table.error(f'"{column.name}" may hold keywords. {advice}, or "Notes" to leave it out.')
         is_level = (
             column.level is not None
-            or (is_words and _LOWER_LEVEL.search(words))
+            or ((is_words or layout.is_flat) and not column.role and _LOWER_LEVEL.search(words))
             or (layout.is_flat and not column.role and len(set(values.values())) > 1 and _OTHER_LEVEL.search(words))
             or (is_words and not column.role and _tells_rows_apart(values, layout))
         )

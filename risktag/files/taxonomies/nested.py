@@ -56,6 +56,9 @@ def flatten(table: Table, rows: Rows) -> Rows:
     has_plain_levels = sum(all(isinstance(row.get(name), str) for row in rows.values()) for name in names_at_levels) > 1
     if not has_children or has_plain_levels:
         return rows
+    if linked := _linked(rows):
+        table.columns = [column for column in table.columns if not _holds_children(column, [])]
+        return linked
     flat: Rows = {}
 
     def add(node: Record, parent: int | None, depth: int) -> None:
@@ -79,6 +82,18 @@ def flatten(table: Table, rows: Rows) -> Rows:
     return flat
 
 
+def _linked(rows: Rows) -> Rows | None:
+    """The rows with their parents, if each lists only the ids of its children, and those have rows of their own."""
+    by_id = {
+        as_text(row[key]): n for n, row in rows.items() for key in usual_columns(list(row), [{"id", "code", "uri"}])
+    }
+    children = [(number, child) for number, row in rows.items() for child in _children(row)]
+    if not children or not all(len(child) == 1 and as_text(child.get("name")) in by_id for _, child in children):
+        return None
+    parents = {by_id[as_text(child["name"])]: number for number, child in children}
+    return {number: {**row, PARENT_ROW: parents.get(number)} for number, row in rows.items()}
+
+
 def _table(path: Path, nodes: list[Record]) -> Table:
     columns = list(dict.fromkeys(key for node in nodes for key in node))
     return Table(str(path), columns, enumerate(nodes, 1), "record")
@@ -91,7 +106,9 @@ def _name_field(node: Record) -> str | None:
 
 
 def _holds_children(key: str, value: object) -> bool:
-    return isinstance(value, list | dict) and bool(_CHILDREN.fullmatch(name_key(key)))
+    return (
+        isinstance(value, list | dict) and bool(_CHILDREN.fullmatch(name_key(key))) and not REMARK.search(words_of(key))
+    )
 
 
 def _holds_nodes(key: str, value: object) -> bool:
@@ -109,7 +126,7 @@ def _nodes(value: Any) -> Iterator[Record]:
     """Children as objects, from a list of objects or names, or from an object whose keys are their names."""
     if isinstance(value, list):
         for item in value:
-            if isinstance(item, dict) and not _name_field(item) and not _is_details(item):
+            if isinstance(item, dict) and _has_names_as_keys(item):
                 yield from _nodes(item)
             else:
                 yield item if isinstance(item, dict) else {"name": item}
@@ -121,6 +138,11 @@ def _nodes(value: Any) -> Iterator[Record]:
             yield {"name": name} | inside
         else:
             yield {"name": name, "children" if isinstance(inside, list | dict) else "description": inside}
+
+
+def _has_names_as_keys(fields: Record) -> bool:
+    are_names = all(isinstance(value, list | dict) or not key.islower() for key, value in fields.items())
+    return bool(fields) and are_names and not _name_field(fields) and not _is_details(fields)
 
 
 def _is_details(fields: Record) -> bool:

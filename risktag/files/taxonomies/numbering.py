@@ -26,7 +26,8 @@ def from_depths(table: Table, rows: Rows, code: str | None) -> tuple[str, Parent
             continue
         if len(depths) == len(rows):
             codes = {number: cell(record, code) for number, record in rows.items()}
-            if parents := _by_prefix(codes, depths) or _by_order(depths):
+            may_be_rating = words_of(column).startswith("risk") and all(m and m[0][0].isdigit() for m in found.values())
+            if parents := _by_prefix(codes, depths) or (None if may_be_rating else _by_order(depths)):
                 return column, parents
         raise table.error(
             f'"{column}" seems to give each row\'s level, but neither the codes nor the order show its parent. Add a'
@@ -57,6 +58,8 @@ def split_paths(cells: dict[int, str], is_path_column: bool) -> dict[int, list[s
     """Each cell as a path. A name may hold a slash, so other separators than " > " need the list to bear them out."""
     if any(PATH_SEPARATOR in text for text in cells.values()):
         return {number: text.split(PATH_SEPARATOR) for number, text in cells.items()}
+    if any("://" in text for text in cells.values()):
+        return None
     for separator in OTHER_SEPARATORS:
         paths = {
             n: [name.strip() for name in text.removeprefix(separator).split(separator)] for n, text in cells.items()

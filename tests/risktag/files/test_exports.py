@@ -226,3 +226,10 @@ def test_dotted_field_matches_in_any_case_and_may_hold_jira_rich_text(save):
 def test_accent_is_read_wherever_it_falls(save, offset):
     start = "id,text\n1,"
     assert read(save("a.csv", start + "a" * (offset - len(start)) + "é\n"))[0][1].endswith("aé")
+
+
+def test_long_integer_in_json_lines_keeps_its_digits(save):
+    digits = "1" + "0" * 28 + "1"
+    path = save("a.jsonl", f'{{"id": {digits}, "text": "Fire", "loss": {digits}}}')
+    (incident,) = read_incidents(path, Fields(keep=["loss"]))
+    assert incident.id == str(incident.fields["loss"]) == digits

@@ -117,7 +117,7 @@ def test_error_names_the_file_the_row_and_the_cure(save, name, content, message)
 
 
 def test_mistyped_column_is_refused(save):
-    with pytest.raises(InputError, match=r'named "los".*--keep'):
+    with pytest.raises(InputError, match=r'named "los".*Did you mean "loss"'):
         read(save("a.csv", "id,text,loss\n1,a,5"), keep=["los"])
 
 

@@ -38,6 +38,9 @@ TABLES = {
         "Name,Path_Component_1,Path_Component_2", "Fraud,Fraud,Fraud,Systems,Systems", ",Cards,Cheques,,Outage"
     ),
     "path beside a name": table("Name,Full path", ",".join(PATHS).replace(" > ", "/")),
+    "path of ids": table("Name,Id,Path", "7,3,9,4,2", "/7,/7/3,/7/9,/4,/4/2"),
+    "known words in the data": table("Name,Code,Level", "L1,L2,L3,L4,L5", "Level 1,Level 2,Level 2,Level 1,Level 2"),
+    "merged header": "Level 1,,Level 2,\nCode,Name,Code,Name\nF,Fraud,C,Cards\n,,Q,Cheques\nS,Systems,O,Outage",
     "tight paths": "Path\nFraud>Cards\nFraud>Cheques\nSystems>Outage",
     "double colons": "Category\n" + "\n".join(PATHS).replace(" > ", "::"),
     "sub-type": "Risk Type,Risk Sub-type" + PAIRS,
@@ -77,6 +80,10 @@ DOCUMENTS = {
         "Fraud": {"description": "x", "children": ["Cards", "Cheques"]},
         "Systems": {"children": ["Outage"]},
     },
+    "references.json": [
+        {"id": i, "name": name, "children": {0: [1, 2], 3: [4]}.get(i, []), "related_risks": ["Other"]}
+        for i, name in enumerate(NAMES)
+    ],
     "paths.json": PATHS,
     "machinetag.json": {
         "namespace": "demo",
@@ -141,6 +148,9 @@ def test_no_level_is_invented(save, content, expected):
         ("Ref,Rank,Heading\nR1,Tier 1,Fraud\nR2,Tier 2,Cards", 'row 1: .*"Ref", "Rank", "Heading"'),
         ("Heading,Kind\nFraud,Category\nCards,Type", 'row 1: .*"Heading", "Kind"'),
         ("Name,Level\nFraud,1\nSystems,1\nCards,2", '"Level" seems to give'),
+        ("Name,Risk level\nFraud,1\nError,2", '"Risk level" seems to give'),
+        ("Category,\nFraud,Cards\nFraud,Cheques", '"Column 2" may hold a level'),
+        ("Id,Name,Children\n1,Fraud,2;3\n2,Cards,\n3,Cheques,", '"Children" may hold a level'),
         ("Name,Level\nFraud,Top\nCards,Detail", '"Level" may hold a level'),
         ("Name,Risk family\nCards,Fraud\nOutage,Systems", '"Risk family" may hold a level'),
         ("Category,Detail" + PAIRS, '"Detail" may hold a level'),
