@@ -49,7 +49,7 @@ def joined_header(upper: Row, lower: Row, recognise: Recognise) -> Row | None:
     is_merged = any(below and not above for above, below in pairs[1:]) and pairs[0][0]
     if not (is_merged and could_be_headings(lower) and score(lower, recognise)):
         return None
-    groups = accumulate((above for above, _ in pairs), lambda last, above: above or last)
+    groups = list(accumulate([above for above, _ in pairs], _or_the_last))
     joined = [f"{group} {below}" if below else above for group, (above, below) in zip(groups, pairs, strict=True)]
     return joined if score(joined, recognise) >= score(upper, recognise) else None
 
@@ -80,3 +80,7 @@ def _is_inside_data(head: Sequence[Row], index: int, recognise: Recognise) -> bo
 
 def _could_head(row: Row) -> bool:
     return could_be_headings(row) and not any(text.endswith(":") for text in filled(row)[:1])
+
+
+def _or_the_last(last: str, heading: str) -> str:
+    return heading or last

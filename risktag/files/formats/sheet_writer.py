@@ -16,6 +16,7 @@ MAX_CELL_LENGTH = 32_767  # In UTF-16 units, so an emoji counts as two.
 MAX_EXACT_NUMBER = 10**15  # A spreadsheet rounds longer ones, such as account numbers.
 FIRST_DAY = date(1900, 3, 1)  # Spreadsheets disagree about earlier dates.
 COLUMN_WIDTH = 18
+XLSXWRITER_VERSION = b"<AppVersion>12.0000<"  # It writes as Excel 2007 did.
 ADVICE = "Write a .csv or .jsonl file instead."
 
 Rows = Iterable[Sequence[object]]
@@ -50,11 +51,11 @@ def sheet_writer(path: Path, name: str, header: Sequence[str]) -> Iterator[Calla
 
 
 def is_as_written(path: Path) -> bool:
-    """Whether nobody has saved the workbook since, perhaps with edits. Only spreadsheet programs add shared strings."""
+    """Whether nobody has saved the workbook since, perhaps with edits. Each program leaves its own version in it."""
     try:
         with ZipFile(path) as book:
-            return "xl/sharedStrings.xml" not in book.namelist()
-    except BadZipFile:
+            return XLSXWRITER_VERSION in book.read("docProps/app.xml")
+    except (BadZipFile, KeyError):
         return False
 
 
