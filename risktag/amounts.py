@@ -12,43 +12,60 @@ from risktag.files.table import refusal
 
 _BLANKS = {"", "-", "–", "—", "n/a"}
 _CURRENCY_CODE = re.compile(r"^[A-Z]{3}(?![A-Za-z])|(?<![A-Za-z])[A-Z]{3}$")
-# Each pattern goes with its decimal mark. A lone mark before three digits is read as English: 1,234 and 1.234.
-_NOTATIONS = (
-    (re.compile(r"\d+(\.\d*)?([eE][+-]?\d{1,2})?|\.\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"), "."),
-    (re.compile(r"\d+,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?"), ","),
-)
+_BY_DECIMAL_MARK = {
+    ".": re.compile(r"\d+(\.\d*)?([eE][+-]?\d{1,2})?|\.\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"),
+    ",": re.compile(r"\d+(,\d+)?|[1-9]\d{0,2}(\.\d{3})+(,\d+)?"),
+}
 
 
-def parse_amount(value: object) -> Decimal | None:
-    """A number, or text such as "€1,200.50", "1.200,50 EUR" or "(300)". None for a blank. Currencies are ignored."""
-    text = as_text(value).strip()
-    if text.casefold() in _BLANKS:
+def parse_amount(value: object, decimal_mark: str = ".") -> Decimal | None:
+    """A number, or text such as "€1,200.50", "1.200,50 EUR" or "(300)". None for a blank. Currencies are ignored.
+
+    `decimal_mark` settles only what can be read both ways, such as "1,234".
+    """
+    if as_text(value).strip().casefold() in _BLANKS:
         return None
-    digits = "".join(c for c in _CURRENCY_CODE.sub("", text) if not _is_decoration(c)).replace("−", "-")
+    if not (readings := _readings(value)):
+        raise InputError(f'the amount "{as_text(value)[:40]}" is not a number. Write it as one, or leave it blank.')
+    return readings.get(decimal_mark, next(iter(readings.values())))
+
+
+def amounts_of(rows: Sequence[WrittenLabel], column: str) -> list[Decimal | None]:
+    """From a kept column, whose other values show how "1.234" is meant. The refusal lists the rows at fault."""
+    values = [row.fields[column] for row in rows]
+    readings = [_readings(value) if isinstance(value, str) else {} for value in values]
+    marks = {mark for found in readings if len(found) == 1 for mark in found}
+    amounts, problems = [], []
+    for row, value, found in zip(rows, values, readings, strict=True):
+        # With nothing to go by, "1,234" is taken as English, since amounts seldom have three decimals.
+        is_unsettled = len(marks) > 1 or (not marks and "." in as_text(value))
+        if is_unsettled and len(set(found.values())) > 1:
+            problems.append(f'{row.where}: the amount "{value}" can be read two ways. Give it two decimals.')
+        try:
+            amounts.append(parse_amount(value, "," if marks == {","} else "."))
+        except InputError as error:
+            problems.append(f"{row.where}: {error}")
+    if problems:
+        raise refusal(problems)
+    return amounts
+
+
+def _readings(value: object) -> dict[str, Decimal]:
+    """The amount by each decimal mark that fits how it is written."""
+    text = _CURRENCY_CODE.sub("", as_text(value).strip()).replace("−", "-")
+    digits = "".join(character for character in text if not _is_decoration(character))
     sign = 1
     if digits.startswith("(") and digits.endswith(")"):
         sign, digits = -1, digits[1:-1]
     elif digits.startswith("-"):
         sign, digits = -1, digits[1:]
     digits = digits.removeprefix("+")
-    for pattern, mark in _NOTATIONS:
-        if pattern.fullmatch(digits):
+    readings = {}
+    for mark, pattern in _BY_DECIMAL_MARK.items():
+        if pattern.fullmatch(digits) and (mark == "." or isinstance(value, str)):
             group_mark = "," if mark == "." else "."
-            return sign * Decimal(digits.replace(group_mark, "").replace(mark, "."))
-    raise InputError(f'the amount "{text[:40]}" is not a number. Write it as one, or leave it blank.')
-
-
-def amounts_of(rows: Sequence[WrittenLabel], column: str) -> list[Decimal | None]:
-    """From a kept column. The refusal lists the rows whose amount is no number."""
-    amounts, problems = [], []
-    for row in rows:
-        try:
-            amounts.append(parse_amount(row.fields[column]))
-        except InputError as error:
-            problems.append(f"{row.where}: {error}")
-    if problems:
-        raise refusal(problems)
-    return amounts
+            readings[mark] = sign * Decimal(digits.replace(group_mark, "").replace(mark, "."))
+    return readings
 
 
 def _is_decoration(character: str) -> bool:

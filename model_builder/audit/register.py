@@ -9,6 +9,7 @@ from model_builder.evaluation.gold import OWN_MODEL
 from risktag.errors import InputError
 from risktag.fields import Fields, lookup
 from risktag.files import WrittenLabel, read_written_labels
+from risktag.files.incidents import TITLES
 from risktag.files.overwriting import check_overwrite, own_table
 from risktag.files.own_files import (
     ANSWERS_FORMAT,
@@ -39,8 +40,8 @@ def read_register(path: Path, fields: Fields, label_fields: Sequence[str] | None
         raise InputError(f"{path}: no row has a label. Name the column that holds them with --from.")
     columns = _columns(rows)
     if is_review_sheet(columns):
-        stale = (*SUGGESTIONS, CONTINUED, "Scores", "Evidence")  # They are of the old model.
-        return Register(path, rows, [name for name in columns if not name.startswith(stale)], True)
+        answers = [_sheet_answer(row) for row in rows]
+        return Register(path, answers, _columns(answers), True)
     if is_results(columns):
         corrections = [_correction(row) for row in rows if row.record.get("status") == "corrected"]
         if not corrections:
@@ -105,6 +106,14 @@ def _new_cells(row: WrittenLabel, move: Move, model: Model) -> dict[str, object]
         category = model.taxonomy[move.category]
         cells |= {f"level_{level}": name for level, name in enumerate(category.path, 1)} | {"code": category.code}
     return cells
+
+
+def _sheet_answer(row: WrittenLabel) -> WrittenLabel:
+    """A review sheet's row, without what the old model said. A kept title is renamed, or it would be read as text."""
+    stale = (*SUGGESTIONS, CONTINUED, "Scores", "Evidence")
+    titles = set.union(*TITLES)
+    cells = ((name, value) for name, value in row.record.items() if not name.startswith(stale))
+    return row._replace(record={f"fields.{name}" if name_key(name) in titles else name: value for name, value in cells})
 
 
 def _correction(row: WrittenLabel) -> WrittenLabel:

@@ -149,7 +149,16 @@ def test_tiny_register_flags_a_plain_contradiction_and_obeys_a_person(run):
     [
         ({"category": "{}"}, []),
         ({"text": "A flood.", "label": "{}"}, ["--crosswalk-only"]),
-        ({"Text": "A flood.", "Category": "Suggestion 1", "Suggestion 1": "{}", "review_queue": "random"}, []),
+        (
+            {
+                "Text": "A flood.",
+                "Category": "Suggestion 1",
+                "Suggestion 1": "{}",
+                "Title": "Kept",
+                "review_queue": "random",
+            },
+            [],
+        ),
         ({"text": "A flood.", "label": "{}", "who": "risk", "review_queue": "random", "answers_format": "1"}, []),
     ],
     ids=["ids and labels", "label file", "review sheet", "answers file"],
@@ -164,6 +173,7 @@ def test_stored_labels_are_carried_by_the_crosswalk_alone(run, columns, flags):
     assert "left blank: Odd." in run("migrate", "in.csv", "--map", "map.csv", "--out", "out.csv", *flags)
     labels = read_labels("out.csv", TAXONOMY)
     assert [label.category for label in labels] == [TAXONOMY.find("2.1"), TAXONOMY.find("3"), None]
+    assert {label.text for label in labels} <= {"A flood.", None}
     assert {(label.labelled_by_model, label.queue) for label in labels} == {(None, columns.get("review_queue"))}
 
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings, strategies
 
 from risktag import InputError
-from risktag.amounts import parse_amount
+from risktag.amounts import amounts_of, parse_amount
+from risktag.files import WrittenLabel
 
 
 @pytest.mark.parametrize(
@@ -37,3 +38,13 @@ def test_what_is_no_number_is_refused(written):
 def test_english_and_continental_notation_give_the_same_amount(amount):
     english = f"{amount:,.2f}"
     assert parse_amount(english) == parse_amount(english.translate(str.maketrans(",.", ".,"))) == amount
+
+
+def test_the_rest_of_a_column_settles_an_amount_that_reads_two_ways():
+    def read(*values):
+        return amounts_of([WrittenLabel("", None, (), {"loss": value}, "row 2") for value in values], "loss")
+
+    assert read("1.250", "7,5", 1.125, "") == [1250, 7.5, 1.125, None]
+    assert read("1.250", "7.5", "1,250") == [1.25, 7.5, 1250]
+    with pytest.raises(InputError, match=r'row 2: the amount "1\.250" can be read two ways'):
+        read("1.250", "7")
