@@ -9,7 +9,7 @@ from model_builder.evaluation.gold import OWN_MODEL
 from risktag.errors import InputError
 from risktag.fields import Fields, lookup
 from risktag.files import WrittenLabel, read_written_labels
-from risktag.files.incidents import TITLES
+from risktag.files.incident_columns import TITLES
 from risktag.files.overwriting import check_overwrite, own_table
 from risktag.files.own_files import (
     ANSWERS_FORMAT,
