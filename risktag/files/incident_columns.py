@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from risktag.fields import Fields, as_text
-from risktag.files.cells import is_code
+from risktag.files.cells import is_code, is_prose
+from risktag.files.formats.choosing import RECORDS
 from risktag.files.levels import describe
 from risktag.files.table import Table, has_column, name_key, quoted, usual_columns
 
@@ -108,6 +109,12 @@ def _usual_text(table: Table) -> list[str]:
     title, text = table.usual_column(TITLES, "title", ADVICE), table.usual_column(TEXTS, "text", ADVICE)
     if not title and not text:
         return []
+    for column in table.columns:
+        if RECORDS.fullmatch(name_key(column)) and any(map(_lists_texts, table.values(column))):
+            raise table.error(
+                f'each {table.unit} has a list "{column}" that may hold the incidents. Export those as records of their'
+                " own or, to read the outer ones, name their text with --text-field."
+            )
     known = usual_columns(table.columns, [set.union(*TEXTS)])
     if not (text and table.values(text)):
         # With no text to be had where it usually is, sentences in another column are likely to be the text.
@@ -129,3 +136,8 @@ def _usual_text(table: Table) -> list[str]:
 def _length(table: Table, column: str | None) -> int:
     """Of the column's distinct values together, so that a few long names do not count for much."""
     return sum(map(len, set(map(as_text, table.values(column))))) if column else 0
+
+
+def _lists_texts(value: object) -> bool:
+    records = [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    return any(is_prose(record[name]) for record in records for name in usual_columns(list(record), TEXTS))

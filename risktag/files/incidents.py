@@ -53,6 +53,9 @@ def read_rows(
                 if not text and (not incident_id or _is_note(incident_id, previous_id)):
                     table.skip("neither an id nor a text", number)
                     continue
+                if not text and incident_id == previous_id:
+                    table.skip("the id of the row above, and no text", number)
+                    continue
                 if not incident_id and previous_id and _goes_on(table, record, text, previous_text):
                     table.reject("the text seems to go on from the row above. Join them, or give it an id.", number)
             if not incident_id:
@@ -86,14 +89,14 @@ def in_batches(incidents: Iterable[Incident]) -> Iterator[list[Incident]]:
 
 def _check_first_row(table: Table, fields: Fields) -> None:
     """A second header need not have a known name, as when it is in another language."""
-    if not table.header or not fields.id_field or len(table.sample) < 3:
+    if not table.header or not fields.id_field or len(table.sample) < 2:
         return
     first, *others = table.sample
     cells = filled(list(first.values()))
     has_only_names = not any(is_prose(cell) or any(map(str.isdigit, cell)) for cell in cells)
     if has_only_names and len(cells) == len(filled(table.columns)):
         ids = [filled([record.get(fields.id_field)]) for record in others]
-        if sum(is_code(cell[0]) for cell in ids if cell) >= max(2, len(ids) - 1):
+        if sum(is_code(cell[0]) for cell in ids if cell) >= max(1 if len(cells) > 2 else 2, len(ids) - 1):
             problem = f'the row under the header, which starts with "{cells[0]}", seems to be a second header.'
             raise table.error(f"{problem} Remove it, or give it an id like the others.", table.header + 1)
 

@@ -57,6 +57,9 @@ def main() -> None:
         app(prog_name="risktag")
     except RisktagError as error:
         sys.exit(f"Error: {_CONTROL_CHARACTERS.sub(' ', str(error))}")  # A message may quote a file's cells.
+    except ModuleNotFoundError as error:  # The worker's image has only the packages that a worker needs.
+        advice = "Use the full image, or run `pip install .` in a clone."
+        sys.exit(f"Error: this command needs the package {error.name}, which is not installed. {advice}")
     except MemoryError:
         sys.exit("Error: out of memory. Split the input, or give the command more memory.")
     except OSError as error:

@@ -17,7 +17,7 @@ _ASIDE = re.compile(
     r"|readme|changelog|versions?(history)?|taxonomy|categories|attachments|comments|errors|history|links|messages"
     r"|notes|tags|updates|warnings|columns|fields"
 )
-_RECORDS = re.compile(
+RECORDS = re.compile(
     r"categories|taxonomy|data|entries|events|incidents|issues|items|losses|records|results?|rows|tickets|values?"
 )
 
@@ -47,7 +47,7 @@ def _only_one(tables: list[Table], path: Path, recognise: Recognise, is_rival: I
         return recognise(table.columns)
 
     def holds_the_records(table: Table, wrapper: Table) -> bool:
-        is_named_so = _RECORDS.fullmatch(name_key(table.part.rpartition(".")[2]))
+        is_named_so = RECORDS.fullmatch(name_key(table.part.rpartition(".")[2]))
         if is_named_so and (score(table) or table.prose_columns()):
             return True
         return not table.is_wrapper and score(table) >= score(wrapper) and not _is_aside(table)

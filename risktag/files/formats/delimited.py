@@ -19,6 +19,7 @@ from risktag.limits import MAX_COLUMNS, MAX_TEXT_BYTES
 
 DELIMITERS = "\t,;|"  # Tab first: a file of one column ties, and its commas are then left alone.
 QUOTING_ADVICE = 'Put the whole cell in quotation marks, and double those inside it ("").'
+_INDENTED_NAME = re.compile(r"  +[^\W\d]")
 _COMMA_BETWEEN_CELLS = re.compile(r",(?! |\d{3}(?:[ .]|,\d{3}))")  # Not those in "then, at 5,000 feet".
 
 
@@ -31,7 +32,8 @@ def read_delimited(path: Path, recognise: Recognise) -> list[Table]:
         if (characters := characters + len(line)) > HEAD_CHARACTERS:
             break
     delimiter = _delimiter(head, recognise)
-    return [grid_table(str(path), _split(chain(head, lines), delimiter, path), recognise)]
+    is_outline = any(map(_INDENTED_NAME.match, head)) and not any('"' in line for line in head)
+    return [grid_table(str(path), _split(chain(head, lines), delimiter, path, is_outline), recognise)]
 
 
 class _Fit(NamedTuple):
@@ -67,9 +69,9 @@ def _fit(head: Sequence[str], delimiter: str, recognise: Recognise) -> _Fit:
     return _Fit(known, as_wide, len(filled(header)), is_regular)
 
 
-def _split(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row]:
+def _split(lines: Iterable[str], delimiter: str, path: Path, keeps_indents: bool) -> Iterator[Row]:
     # Strict, or a quotation mark left open would swallow the rest of the file.
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=not keeps_indents, strict=True)
     number = lines_read = 0
     try:
         for number, row in enumerate(reader, 1):

@@ -162,7 +162,7 @@ def _continues(row: Row, previous: Row, width: int) -> bool:
         return first[0].islower() and above[0].isupper() and " " in first and " " in above
     halves_fit = len(previous) + len(row) == width + 1
     if is_code(above):
-        return halves_fit or " " in first or first.islower()
+        return " " in first or (not first.isupper() and (len(previous) < width or first.islower() or len(row) == 1))
     ends_in_number = len(row) > 1 and is_number(as_text(row[-1])) and not is_number(as_text(previous[-1]))
     return (first[0].islower() and above[0].isupper() and (" " in first or halves_fit)) or (
         halves_fit and ends_in_number

@@ -57,9 +57,10 @@ def read_json(path: Path, recognise: Recognise) -> list[Table]:
         names = list(_values(path, "columns.item"))
         return [_table(path, "data", (dict(zip(names, row, strict=False)) for row in _values(path, "data.item")))]
     tables = [_list_table(path, name, kind, recognise) for name, kind in lists.items() if kind.startswith("start")]
-    in_columns = [name for name, kind in lists.items() if name in top and not kind.startswith("start")]
-    has_own_id = any(name_key(name) in ("id", "key", "title") and name not in lists for name in top)
-    if in_columns and recognise(in_columns) and not has_own_id:
+    in_columns = {name.rpartition(".")[2]: name for name, kind in lists.items() if not kind.startswith("start")}
+    # One incident may give its text as a list of paragraphs.
+    is_one_record = any(name_key(name) in ("id", "key", "title") and name not in lists for name in top)
+    if recognise(list(in_columns)) and ("id" in in_columns or not is_one_record) and _are_siblings(in_columns.values()):
         return [*tables, _table(path, TOP, _from_columns(path, in_columns))]
     if top and set(top.values()) == {"start_map"} and not tables:
         return [_table(path, TOP, _from_keys(read_document(path), recognise))]
@@ -143,10 +144,14 @@ def _objects(table: Table, values: Iterable[Any]) -> Records:
             table.reject("not a JSON object.", number)
 
 
-def _from_columns(path: Path, names: list[str]) -> Iterator[dict[str, Any]]:
+def _are_siblings(prefixes: Iterable[str]) -> bool:
+    return len({prefix.rpartition(".")[0] for prefix in prefixes}) == 1
+
+
+def _from_columns(path: Path, prefixes: dict[str, str]) -> Iterator[dict[str, Any]]:
     """From a list for each column: {"text": ["…", "…"], "label": [0, 1]}."""
-    ended = object()
-    for row in zip_longest(*(_values(path, f"{name}.item") for name in names), fillvalue=ended):
+    names, ended = list(prefixes), object()
+    for row in zip_longest(*(_values(path, f"{prefix}.item") for prefix in prefixes.values()), fillvalue=ended):
         if ended in row:
             raise InputError(
                 f'{path}: its lists seem to be columns, but "{names[row.index(ended)]}" is shorter than the others.'

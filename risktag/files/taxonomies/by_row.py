@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 
+from risktag.fields import Record, as_text
 from risktag.files.levels import cell, describe, words_of
 from risktag.files.table import Table, did_you_mean, quoted, usual_columns
 from risktag.files.taxonomies.categories import Layout, Rows, category, check_size
-from risktag.files.taxonomies.columns import PARENTS, REMARK, RENAME, columns_of, detail_columns
+from risktag.files.taxonomies.columns import NAMES, PARENTS, REMARK, RENAME, columns_of, detail_columns
 from risktag.files.taxonomies.nested import PARENT_ROW
-from risktag.files.taxonomies.numbering import Parents, from_codes, from_depths, split_paths
+from risktag.files.taxonomies.numbering import Parents, from_codes, from_depths, from_indents, split_paths
 from risktag.limits import MAX_LEVELS
 
 NO_PARENT = ("", "0", "-1", "null", "none", "root", "nan")
@@ -47,6 +48,8 @@ def by_row(table: Table, rows: Rows, name: str) -> Layout:
     elif depths := from_depths(table, rows, code):
         column, parents = depths
         used, how = [*used, column], f'levels "{column}"'
+    elif parents := from_indents({number: as_text(record.get(name)) for number, record in rows.items()}):
+        how = "levels from their indents"
     else:
         parents = from_codes({n: cell(record, code) or names[n].partition(" ")[0] for n, record in rows.items()})
         how = f'levels from the numbers in "{code or name}"' if parents else "no levels"
@@ -98,7 +101,8 @@ def _parent_columns(table: Table, rows: Rows, index: Index, name: str, keys: lis
             continue
         values = {number: value for number, record in rows.items() if (value := cell(record, column.name))}
         to_others = [value for number, value in values.items() if _rows_named(index, value) not in ([], [number])]
-        if is_named_so and to_others:
+        says_parent = re.search("parent|broader", words) and any(v.casefold() not in NO_PARENT for v in values.values())
+        if is_named_so and (to_others or says_parent):
             found.append(column.name)
         elif to_others and len(to_others) == len(values) < len(rows) and not all(map(str.isdecimal, to_others)):
             raise table.error(
@@ -109,10 +113,18 @@ def _parent_columns(table: Table, rows: Rows, index: Index, name: str, keys: lis
     return by_id if len(by_id) == 1 else found
 
 
+def _reference(record: Record, column: str) -> str:
+    """In JSON, a parent may be an object with its id or name."""
+    value = record.get(column)
+    if isinstance(value, dict):
+        return cell(value, next(iter(usual_columns(list(value), ({"id"}, {"code"}, *NAMES))), None))
+    return cell(record, column)
+
+
 def _from_links(table: Table, rows: Rows, index: Index, links: list[str]) -> Parents:
     parents: Parents = {}
     for number, record in rows.items():
-        values = [value for column in links if (value := cell(record, column))]
+        values = [value for column in links if (value := _reference(record, column))]
         wanted = next((value for value in reversed(values) if _rows_named(index, value) != [number]), "")
         found = _rows_named(index, wanted)
         if len(found) > 1 and len(links) > 1:  # The ancestors above it tell namesakes apart.

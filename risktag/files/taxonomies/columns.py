@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from risktag.files.cells import is_code, is_number, is_prose
@@ -38,9 +38,9 @@ _LOWER_LEVEL = re.compile(r"\b(sub(?!ject|mit|st|sid|scr)\w*|child|children|narr
 _OTHER_LEVEL = re.compile(
     r"(^|(risk|event|main|top|high|major|loss) )(\w+ )?(category|group|grouping|domain|family|class|theme|pillar"
     r"|section|division|chapter)( name)?$|^(risk|event|loss event) (type|area)$"
-    r"|^(level|depth)$|\b(parent|broader|path)\b"
+    r"|^(level|depth|type|kind|activity)$|\b(parent|broader|path)\b"
 )
-_WORD_LIST = re.compile(r"\b(terms|words|phrases|triggers)\b")
+_WORD_LIST = re.compile(r"\b(terms|words|phrases|triggers|tags|excludes?|exclusions)\b")
 
 
 def recognise(columns: Sequence[str]) -> int:
@@ -90,7 +90,7 @@ def refuse_unread(table: Table, rows: Rows, layout: Layout) -> None:
             continue
         values = {number: value for number, record in rows.items() if (value := cell(record, column.name))}
         is_words = any(not is_number(value) and not is_code(value) for value in values.values())
-        if values and _WORD_LIST.search(words) and is_words:
+        if values and _WORD_LIST.search(words) and is_words and not _are_sentences(values.values()):
             advice = 'Head it "Keywords" or "Not keywords"'
             raise table.error(f'"{column.name}" may hold keywords. {advice}, or "Notes" to leave it out.')
         is_level = (
@@ -114,8 +114,11 @@ def _tells_rows_apart(values: dict[int, str], layout: Layout) -> bool:
     for number, category in by_row.items():
         if number in values:
             seen[folded(category.path), category.keywords, category.examples].add(values[number])
-    is_prose_column = all(map(is_prose, values.values())) and all(value.endswith(".") for value in values.values())
-    return not is_prose_column and any(len(found) > 1 for found in seen.values())
+    return not _are_sentences(values.values()) and any(len(found) > 1 for found in seen.values())
+
+
+def _are_sentences(values: Iterable[str]) -> bool:
+    return all(is_prose(value) and value.endswith(".") for value in values)
 
 
 def _only(table: Table, columns: list[str], role: str) -> str:

@@ -39,7 +39,7 @@ def from_depths(table: Table, rows: Rows, code: str | None) -> tuple[str, Parent
 def from_codes(codes: dict[int, str]) -> Parents | None:
     """The tree in codes such as 1, 1.1 and 1.2, or A, A1 and A11. Running numbers such as 1, 10 and 11 are none."""
     stems = {number: re.sub(r"(?:[.\-_]0+)*[.)]?$", "", code[:100]) for number, code in codes.items()}
-    if not any(map(str.isdigit, "".join(stems.values()))):
+    if not re.search(r"[\d.]", "".join(stems.values())):
         return None
     rows = {stem: number for number, stem in stems.items() if stem}
     parents = {number: _longest_prefix(stem, rows, ".-_/") for number, stem in stems.items()}
@@ -52,6 +52,19 @@ def from_codes(codes: dict[int, str]) -> Parents | None:
     in_order = all(above.get(number, "").startswith(stems[parent]) for number, parent in children.items())
     is_running = {re.sub(r"^\D+", "", stem) for stem in rows} == {str(n + 1) for n in range(len(rows))}
     return parents if in_order and 2 * len(children) >= len(stems) and not is_running else None
+
+
+def from_indents(names: dict[int, str]) -> Parents | None:
+    """The tree in an outline. One space before a name, or spaces on both sides of it, is only careless typing."""
+    expanded = {number: name.expandtabs() if name == name.rstrip() else name.strip() for number, name in names.items()}
+    indents = {number: (len(name) - len(name.lstrip())) // 2 for number, name in expanded.items()}
+    parents: Parents = {}
+    branch: list[int] = []
+    for number, indent in indents.items():
+        branch = [above for above in branch if indents[above] < indent]
+        parents[number] = branch[-1] if branch else None
+        branch.append(number)
+    return parents if any(parents.values()) else None
 
 
 def split_paths(cells: dict[int, str], is_path_column: bool) -> dict[int, list[str]] | None:

@@ -8,10 +8,9 @@ from risktag.files.formats.opening import all_tables
 from risktag.files.formats.streams import read_whole
 from risktag.files.table import Table
 from risktag.files.taxonomies.columns import recognise
-from risktag.files.taxonomies.nested import PARENT_ROW
 
 _CODE_FIRST = re.compile(r"(\d+) - (.+)|(\d+(?:\.\d+)*)[.)]?\s+(.+)")  # "5 - Fraud > Cards", or "1.2 Cards".
-_BULLET = re.compile(r"[-*•+] +")
+_BULLET = re.compile(r"^[-*•+] +")
 
 
 def read(path: Path) -> Table | None:
@@ -40,19 +39,12 @@ def _is_table(path: Path, lines: dict[int, str]) -> bool:
 
 
 def _rows(lines: dict[int, str]) -> dict[int, Record]:
-    indents = {number: len(line.expandtabs()) - len(line.expandtabs().lstrip()) for number, line in lines.items()}
-    names = {
-        number: _BULLET.sub("", line.strip(), count=1) if _BULLET.match(line.strip()) else line.strip()
-        for number, line in lines.items()
-    }
+    """Each name keeps its indent, which may give its level."""
+    names = {number: _BULLET.sub("", line.strip()) for number, line in lines.items()}
     codes = {number: _CODE_FIRST.fullmatch(name) for number, name in names.items()}
     has_codes = all(codes.values())
-    is_indented = len(set(indents.values())) > 1 and not any(" > " in name for name in names.values())
     rows: dict[int, Record] = {}
-    branch: list[int] = []
-    for number, name in names.items():
-        code, name = filter(None, found.groups()) if has_codes and (found := codes[number]) else ("", name)
-        branch = [above for above in branch if indents[above] < indents[number]]
-        rows[number] = {"name": name, "code": code} | ({PARENT_ROW: branch[-1]} if is_indented and branch else {})
-        branch.append(number)
+    for number, line in lines.items():
+        code, name = filter(None, found.groups()) if has_codes and (found := codes[number]) else ("", names[number])
+        rows[number] = {"name": line[: len(line) - len(line.lstrip())] + name, "code": code}
     return rows

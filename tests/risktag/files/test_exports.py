@@ -44,6 +44,7 @@ EXPORTS = {
     "joined files": HEADER + f"A-1,{FLOOD},500\n\ufeff{HEADER}A-2,{KEYING},20",
     "readable header below": HEADER + "Event no,Event description,Gross loss\n" + BODY,
     "technical header above": "u_1,u_2,u_3\n" + HEADER + BODY,
+    "id repeated": HEADER + f"A-1,{FLOOD},500\nA-1,,70\nA-2,{KEYING},20",
     "units": HEADER + ",,EUR\n" + BODY,
     "preamble": "Report,Losses\nOwner,Risk\nPeriod,First half\n" + f"Id,Description\nA-1,{FLOOD}\nA-2,{KEYING}",
     "short rows": HEADER + f"A-1,{FLOOD}\nA-2,{KEYING}",
@@ -95,6 +96,7 @@ def test_number_that_repeats_is_not_an_id(save):
         ('Text;Id\n"Urgent: fire;A-1\nA 24";A-2', "row 2: a quotation mark opens"),
         ("Id,Text\n1,Water came in\nand flooded the vault\n2,Fire", "row 3: .*go on from row 2"),
         (HEADER + "1,Water came in.\nThe vault flooded,500", "row 3: .*go on from row 2"),
+        ("Id,Text,Loss,Unit\n1,Water came in\nOvernight\nIt flooded,5,Ops", "row 3: .*go on from row 2"),
         ("Unit,Text,Loss\nRetail,Water came in.\nThe vault flooded,500", "row 3: .*go on from row 2"),
         ("Text,Loss\nWater came in\nand flooded the vault,500", "row 3: .*go on from row 2"),
         (HEADER + "1,Water came in,5\n,and flooded the vault,", "row 3: the text seems to go on"),
@@ -172,6 +174,7 @@ DOCUMENTS = {
     "envelope": {"id": "r7", "title": "Losses", "description": "An export", "records": RECORDS},
     "envelope after": {"losses2024": RECORDS, "title": "Losses", "errors": [{"text": "None"}]},
     "columns": {"id": ["A-1", "A-2"], "text": [FLOOD, KEYING]},
+    "wrapped columns": {"title": "Losses", "data": {"id": ["A-1", "A-2"], "text": [FLOOD, KEYING]}},
     "pandas columns": {"id": {"0": "A-1", "1": "A-2"}, "text": {"0": FLOOD, "1": KEYING}},
     "pandas index": {"0": RECORDS[0], "1": RECORDS[1]},
     "pandas split": {"columns": ROWS[0], "index": [0, 1], "data": ROWS[1:]},
@@ -197,6 +200,7 @@ def test_one_json_incident_keeps_its_paragraphs_and_is_not_taken_for_its_comment
     [
         ({"open": RECORDS * 5000, "closed": RECORDS}, "a.json#closed"),
         ({"title": "Losses", "export": [{"memo": FLOOD}]}, "a.json#export"),
+        ([{"id": "p1", "title": "Page 1", "records": RECORDS}], 'a list "records"'),
         ({"text": [FLOOD, KEYING], "loss": [1]}, '"loss" is shorter'),
     ],
 )
