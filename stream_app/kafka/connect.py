@@ -16,7 +16,7 @@ OPERATIONS = ("c", "r", "u", "d")  # Create, read in a snapshot, update, delete.
 SCHEMA_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 UNAVAILABLE = "__debezium_unavailable_value"  # Stands for a large column that an update left unchanged.
-UNAVAILABLE_BYTES = b64encode(UNAVAILABLE.encode()).decode()  # The same, in a binary column.
+ANY_UNAVAILABLE = re.compile(b"%b|%b" % (UNAVAILABLE.encode(), b64encode(UNAVAILABLE.encode())))  # Or in a binary one.
 _PADDED_BASE64 = re.compile(r"[A-Za-z0-9+/]{2,22}={1,2}")  # Up to 16 bytes, which hold 38 digits.
 
 

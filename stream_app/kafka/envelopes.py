@@ -16,7 +16,7 @@ from stream_app.kafka import connect, exact_json
 from stream_app.kafka.keys import FRAME_SIZE, read_key
 
 MAX_ID_LENGTH = 1_000
-MAX_BRACKETS = 1_000_000  # Each list or object takes up to 200 bytes once it is parsed.
+MAX_BRACKETS = 300_000  # Each list or object takes hundreds of bytes once it is parsed.
 MAX_KEPT_BYTES = 300_000
 UNAVAILABLE_ADVICE = "Set REPLICA IDENTITY FULL on the table."
 DECIMAL_ADVICE = "Set Debezium's decimal.handling.mode to string."
@@ -38,8 +38,10 @@ class Tombstone(NamedTuple):
 def read_incident(key: bytes | None, value: bytes | None, fields: Fields) -> Incident | Tombstone:
     if value is None:
         return Tombstone(id_in_key(key, fields), by_key=True)
-    # Kept fields are published, so their numbers must keep every digit.
-    return incident_in(parse(value, exact=bool(fields.keep)), key, fields, len(value))
+    incident = incident_in(parse(value, exact=False), key, fields, len(value))
+    if fields.keep and isinstance(incident, Incident) and exact_json.may_be_rounded(incident.fields):
+        return incident_in(parse(value), key, fields, len(value))  # Slower, and seldom needed.
+    return incident
 
 
 def incident_in(parsed: Any, key: bytes | None, fields: Fields, size: int = 0) -> Incident | Tombstone:
@@ -57,7 +59,7 @@ def incident_in(parsed: Any, key: bytes | None, fields: Fields, size: int = 0) -
     if connect.UNAVAILABLE in incident.text:
         raise BadRecordError("unavailable_text", f"Debezium left the text out. {UNAVAILABLE_ADVICE}")
     if incident.fields:
-        _check_kept(incident.fields, from_debezium_without_schema=connect.is_change_event(parsed))
+        _check_kept(incident.fields, parsed)
     return incident
 
 
@@ -159,14 +161,14 @@ def _id_in(row: dict[str, Any], fields: Fields) -> str | None:
     return found
 
 
-def _check_kept(kept: dict[str, Any], from_debezium_without_schema: bool) -> None:
+def _check_kept(kept: dict[str, Any], parsed: dict[str, Any]) -> None:
     try:
         encoded = exact_json.dumps(kept)
     except orjson.JSONEncodeError:
         raise BadRecordError("too_deep", "A field named by --keep is nested too deeply.") from None
     if len(encoded) > MAX_KEPT_BYTES:
         raise BadRecordError("too_large", f"The fields named by --keep are over {MAX_KEPT_BYTES:,} bytes.")
-    if connect.UNAVAILABLE.encode() in encoded or connect.UNAVAILABLE_BYTES.encode() in encoded:
+    if connect.ANY_UNAVAILABLE.search(encoded):
         raise BadRecordError("unavailable_text", f"Debezium left out a field named by --keep. {UNAVAILABLE_ADVICE}")
-    if from_debezium_without_schema and any(map(connect.looks_encoded, kept.values())):
+    if connect.is_change_event(parsed) and any(map(connect.looks_encoded, kept.values())):  # So it has no schema.
         raise BadRecordError("binary_format", f"A field named by --keep is base64, with no schema. {DECIMAL_ADVICE}")

@@ -16,6 +16,15 @@ def has_long_number(data: bytes) -> bool:
     return _LONG_NUMBER.search(data) is not None
 
 
+def may_be_rounded(value: Any) -> bool:
+    """Whether something that orjson parsed holds a float that may have had more digits."""
+    if type(value) is float:
+        return abs(value) >= 10**FLOAT_DIGITS or len(repr(value)) > FLOAT_DIGITS
+    if type(value) is dict:
+        value = list(value.values())
+    return type(value) is list and any(map(may_be_rounded, value))
+
+
 def loads(data: bytes) -> Any:
     if has_long_number(data):
         return json.loads(data, parse_int=number, parse_float=number)

@@ -31,8 +31,12 @@ class Position(NamedTuple):
         fields = orjson.loads(stored) if stored else None
         return cls(*fields) if fields else None
 
+    def fields(self) -> tuple[object, ...]:
+        """As a plain tuple, and without `passed` where that is empty, as it mostly is."""
+        return tuple(self) if self.passed else self[:-1]
+
     def dump(self) -> bytes:
-        return orjson.dumps(tuple(self))
+        return orjson.dumps(self.fields())
 
     def is_at(self, other: "Position | None") -> bool:
         """Whether both are of the same record."""

@@ -49,8 +49,9 @@ class IncidentState:
         return cls(version, codes, position, correction, correction_position, result)
 
     def next_summary(self) -> bytes:
-        fields = self.version + 1, self.codes, self.position, self.correction, self.correction_position
-        return orjson.dumps(fields, default=tuple)
+        position = self.position and self.position.fields()
+        correction_position = self.correction_position and self.correction_position.fields()
+        return orjson.dumps((self.version + 1, self.codes, position, self.correction, correction_position))
 
     def apply(self, update: Update, taxonomy: Taxonomy, output: Output) -> Message | None:
         """The message that now tells the truth about this incident. None for a correction that awaits its incident.

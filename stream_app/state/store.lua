@@ -19,15 +19,17 @@ if generation and redis.call('GET', sizes) ~= measure() then generation = false 
 local rebuilding = generation and redis.call('TTL', generation_key) >= 0
 
 -- A summary is: version, codes, position, correction, the correction's position.
+local NO_SUMMARY = { 0, {}, cjson.null, cjson.null, cjson.null }
+
 local function read_summary(id)
   local stored = redis.call('HGET', summaries, id)
-  return stored and cjson.decode(stored) or { 0, {}, cjson.null, cjson.null, cjson.null }
+  return stored and cjson.decode(stored) or NO_SUMMARY
 end
 
 local count_changes = {}
 
 local function count(codes, change)
-  for _, code in ipairs(codes) do count_changes[code] = (count_changes[code] or 0) + change end
+  for i = 1, #codes do count_changes[codes[i]] = (count_changes[codes[i]] or 0) + change end
 end
 
 local function save_counts_and_sizes()

@@ -5,6 +5,7 @@ from importlib.resources import files
 from secrets import token_hex
 from typing import Any, NamedTuple, Self
 
+import hiredis
 from redis import exceptions
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
@@ -65,6 +66,16 @@ def explain(error: exceptions.RedisError) -> RisktagError:
     return RisktagError(f"Redis refused a command: {error}")
 
 
+def _with_compiled_packing(connection_class: Any) -> Any:
+    """redis-py's asyncio client packs commands in Python, which is slow for the thousands of arguments of a batch."""
+
+    class Connection(connection_class):  # type: ignore[misc]
+        def pack_command(self, name: str, *arguments: Any) -> list[bytes]:
+            return [hiredis.pack_command((*name.split(), *arguments))]
+
+    return Connection
+
+
 class Store:
     def __init__(self, url: str, labelled_topic: str) -> None:
         try:
@@ -72,6 +83,8 @@ class Store:
             self._redis = Redis.from_url(url, retry=Retry(NoBackoff(), 1), **TIMEOUTS)
         except ValueError:
             raise InputError(BAD_URL) from None
+        pool = self._redis.connection_pool
+        pool.connection_class = _with_compiled_packing(pool.connection_class)
         self._keys = Keys.of(labelled_topic)
         self._script = self._redis.register_script(SCRIPT)
 

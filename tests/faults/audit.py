@@ -89,11 +89,11 @@ def _is_right(result, expected, correction):
     if correction:
         missing = applied["category_missing"] and correction["category"] == "ET5"
         if not (
-            result["status"] == "corrected"
+            (result["status"], result["decided_by"]) == ("corrected", "person")
             and [step["code"] for step in result["path"]] == ([] if missing else [correction["category"]])
             and correction.items() <= applied.items()
             and applied["text_changed"] == (correction["text_hash"] != expected["text_hash"])
         ):
             return False
-        result |= applied["overruled"]
+        result |= applied["overruled"] | {"decided_by": "model"}
     return all(result[name] == value for name, value in expected.items())
