@@ -78,6 +78,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         self._turn = asyncio.Lock()  # Held while a batch is in flight, so that rebalances and shutdown wait for it.
         self._offsets: dict[TopicPartition, int] = {}  # Past the last acked record of each partition.
         self._confirmed_at = float("-inf")  # When the broker last showed that these partitions are ours.
+        self._topics: list[str] = []
         self._running: asyncio.Task[object] | None = None
         self._assigned = asyncio.Event()
         self.admitted = asyncio.Event()  # Set once the other workers are known not to clash with this one.

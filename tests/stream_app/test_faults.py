@@ -50,9 +50,10 @@ def test_sigterm_is_a_clean_stop_when_the_broker_has_just_died(rig, kafka):
 
 
 def test_a_stateless_worker_gives_up_a_delivery_before_its_partitions_can_move(rig, kafka):
-    """The broker stops as the worker is about to publish."""
-    pause = f"lambda *a: os.kill({kafka.process.pid}, signal.SIGSTOP) or deliver(*a)"
-    script = f"import os, signal; from stream_app.worker import agent; deliver = agent.deliver; agent.deliver = {pause}"
+    """The broker stops as the worker is about to publish. On a busy machine, stopping takes a moment."""
+    pause = f"lambda *a: os.kill({kafka.process.pid}, signal.SIGSTOP) or time.sleep(1) or deliver(*a)"
+    imports = "import os, signal, time; from stream_app.worker import agent"
+    script = f"{imports}; deliver = agent.deliver; agent.deliver = {pause}"
     rig.send("1", {"text": "A flood closed the branch."})
     worker = rig.worker("--session-timeout", 3, program=patched(script))
     try:

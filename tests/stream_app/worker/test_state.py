@@ -13,7 +13,7 @@ from risktag import Result
 from risktag.fields import Fields
 from risktag.taxonomy import Category, Taxonomy
 from stream_app.kafka.cluster import Cluster
-from stream_app.kafka.notes import Notes
+from stream_app.kafka.notes import Notes, read_notes
 from stream_app.kafka.positions import Position, is_stale, origin_header
 from stream_app.kafka.records import Record
 from stream_app.monitoring.health import Health
@@ -210,3 +210,14 @@ def test_format_1_keeps_its_meaning_under_a_taxonomy_that_reuses_a_code(model, r
     assert after_update("0").path == [] and after_update("0").correction.category_missing  # F1 was Card fraud.
     assert after_update("1").path[-1].code == "X" and after_update("1").correction.why == "Reviewed"
     assert after_update("3").correction is None  # It was withdrawn.
+
+
+def test_stored_state_with_topic_ids_keeps_its_meaning():
+    stored = json.loads((FORMAT_1.parent / "stream-2" / "state.json").read_text())
+    headers = [(name, value.encode()) for name, value in stored["labelled"]["headers"].items()]
+    rebuilt = IncidentState()
+    rebuilt.restore_result(Record("t", 0, 0, 0, False, b"1", stored["labelled"]["value"].encode(), headers))
+    for state in rebuilt, IncidentState.load(stored["redis_summary"]):
+        assert state.correction["names"] == ["Damage to physical assets"]
+        assert is_stale(Position(0, 4, 4, "a"), state.position) and not is_stale(Position(0, 5, 0, "a"), state.position)
+    assert read_notes(stored["offset_metadata"]).partitioners == {"crc32"}
