@@ -13,6 +13,7 @@ from python_calamine import CalamineWorkbook
 from risktag.errors import InputError
 from risktag.fields import Fields
 from risktag.files.formats.opening import READERS, locate, open_table
+from risktag.files.formats.streams import ending_of
 from risktag.files.incident_columns import count_known, resolve
 from risktag.files.labels import WrittenLabel, find_categories, read_written_labels
 from risktag.files.own_files import LABELLED_BY_MODEL, SUGGESTIONS, is_review_sheet
@@ -74,10 +75,11 @@ def read_corrections(
 
 def ids_to_withdraw(argument: str, fields: Fields, label_fields: Sequence[str] | None) -> list[str]:
     """The argument is an id, a file of ids, or a sheet, of which only the answered rows count."""
-    if Path(argument.partition("#")[0].lower().removesuffix(".gz")).suffix not in READERS:
+    file = Path(argument.partition("#")[0])
+    if ending_of(file) not in READERS and not (file.suffix and file.is_file()):
         return [argument.strip()]
     with open_table(argument, partial(count_known, fields)) as table:
-        if len(table.columns) == 1 and (found := resolve(table, fields)).id_field:
+        if sum(map(bool, table.columns)) == 1 and (found := resolve(table, fields)).id_field:
             return [incident_id for _, row in table.records if (incident_id := found.id(row))]
     return [row.id for row in _decided_rows(Path(argument), fields, label_fields)]
 

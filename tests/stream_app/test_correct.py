@@ -111,7 +111,7 @@ def test_answers_from_the_web_page_keep_their_person_time_and_note(tmp_path):
 
 
 def test_a_withdrawal_takes_ids_or_files_but_never_a_mistyped_file_for_an_id(tmp_path):
-    (tmp_path / "ids.csv").write_text("id\n1\n2\n")
+    (tmp_path / "ids.csv").write_text("id,\n1,\n2,\n")
     assert ids_to_withdraw(str(tmp_path / "ids.csv"), Fields(), None) == ["1", "2"]
     assert ids_to_withdraw("INC/2026.7", Fields(), None) == ["INC/2026.7"]
     with pytest.raises(InputError, match="no such file"):
