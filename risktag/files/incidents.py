@@ -10,7 +10,7 @@ from risktag.fields import Fields, Incident, Record, lookup
 from risktag.files.cells import filled, is_code, is_prose
 from risktag.files.formats.opening import open_table
 from risktag.files.incident_columns import could_hold_incidents, describe_fields, recognise, resolve
-from risktag.files.own_files import restore
+from risktag.files.own_files import fixed_columns, restore
 from risktag.files.table import Table, counted
 
 BATCH_INCIDENTS = 1000
@@ -36,6 +36,8 @@ def read_rows(
     with open_table(path, partial(recognise, fields), could_hold_incidents) as table:
         restore(table)
         keep = {name: table.named_column(name) for name in fields.keep}
+        if (fixed := fixed_columns(table.columns)) and not fields.text_fields:  # Its text has the title already.
+            fields = Fields(fields.id_field or fixed[0], (fixed[1],))
         fields = resolve(table, fields, need_text=True)
         if need_ids and not fields.id_field:
             raise table.missing("is known to hold the id", "Name it with --id-field.")

@@ -100,5 +100,7 @@ def test_every_unknown_category_is_listed_with_the_nearest(save):
 
 def test_review_sheets_text_is_not_stripped_again(save):
     text = "The log showed <b>this</b> &amp; more"
-    path = save("a.xlsx", [["Id", "Text", "Category", "Suggestion 1"], ["1", text, "Suggestion 1", "ET1"]])
+    path = save(
+        "a.xlsx", [["Id", "Text", "Category", "Suggestion 1", "Title"], ["1", text, "Suggestion 1", "ET1", "Log"]]
+    )
     assert read_labels(path, BASEL)[0].text == next(read_incidents(path)).text == text
