@@ -16,7 +16,7 @@ from risktag.fields import Fields
 from risktag.files import SAMPLE, read_incidents, read_taxonomy
 from risktag.messages import Result
 from stream_app.kafka.cluster import Cluster
-from stream_app.kafka.incident_records import incident_records
+from stream_app.tools.incident_records import incident_records
 
 PATIENCE_SECONDS = 180
 QUIET = {"log_level": 0}

@@ -17,7 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from deploy.local.process import Process, wait_for
 from stream_app.kafka.admin import connect
 from stream_app.kafka.cluster import Cluster
-from stream_app.kafka.topics import create_topics
+from stream_app.tools.topics import create_topics
 
 RISKTAG = [sys.executable, "-m", "risktag_ui"]
 

@@ -10,7 +10,7 @@ from openpyxl import load_workbook
 from risktag.errors import InputError
 from risktag.fields import Fields
 from risktag.files import SAMPLE, read_taxonomy
-from stream_app.kafka.sheets import ids_to_withdraw, read_corrections
+from stream_app.tools.sheets import ids_to_withdraw, read_corrections
 from tests.services.rig import RISKTAG
 
 RELEASED_SHEET = Path(__file__).parents[1] / "stored" / "format-1" / "review.xlsx"

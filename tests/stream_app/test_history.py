@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from risktag.fields import Fields
-from stream_app.kafka.history import LabelledHistory, SourceHistory, Standing, standing
-from stream_app.kafka.letters import Letter
 from stream_app.kafka.records import Record
-from stream_app.kafka.results import RESULT_FIELDS
+from stream_app.tools.history import LabelledHistory, SourceHistory, Standing, standing
+from stream_app.tools.letters import Letter
+from stream_app.tools.results import RESULT_FIELDS
 
 HOUR_MS = 3_600_000
 PARTITIONS = range(2)

@@ -9,7 +9,7 @@ from kafka.admin import ConfigResource
 from risktag.errors import RisktagError
 from stream_app.kafka.admin import connect, require_kept_for_ever
 from stream_app.kafka.cluster import Cluster
-from stream_app.kafka.topics import create_topics
+from stream_app.tools.topics import create_topics
 
 
 def reserve(admin, setting):

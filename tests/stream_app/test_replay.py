@@ -10,9 +10,9 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 
 from deploy.local.process import wait_for
 from risktag.messages import text_hash
-from stream_app.kafka import replay as replaying
-from stream_app.kafka.replay import Fate, replay
-from stream_app.kafka.results import RESULT_FIELDS
+from stream_app.tools import replay as replaying
+from stream_app.tools.replay import Fate, replay
+from stream_app.tools.results import RESULT_FIELDS
 
 TEXT = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."
 OLD = "A flood closed the branch."

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from risktag.fields import Fields
 from risktag.files import read_incidents
 from stream_app.kafka.envelopes import read_incident
-from stream_app.kafka.incident_records import incident_records
 from stream_app.kafka.partitioners import Partitioner, likeliest_partitioner
+from stream_app.tools.incident_records import incident_records
 
 LIBRDKAFKA_NAMES = {"murmur2": "murmur2", "crc32": "consistent_random", "fnv1a": "fnv1a"}
 

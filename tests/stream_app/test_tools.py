@@ -9,7 +9,7 @@ import sys
 from openpyxl import load_workbook
 
 from stream_app.kafka.admin import connect, offsets_of
-from stream_app.kafka.reading import read_records
+from stream_app.tools.reading import read_records
 from tests.services.rig import RISKTAG
 
 TEXT = "Criminals skimmed cards at a cash machine and used the cloned cards abroad."

@@ -8,8 +8,8 @@ from kafka import KafkaAdminClient
 
 from stream_app.kafka.admin import offsets_of
 from stream_app.kafka.cluster import Cluster
-from stream_app.kafka.reading import read_records
 from stream_app.kafka.records import Record
+from stream_app.tools.reading import read_records
 
 RECORDS_AT_ONCE = 1000
 

@@ -21,13 +21,13 @@ from risktag_ui.web.registers.base import Register, TextUnavailableError
 from risktag_ui.web.registers.following import Follower
 from risktag_ui.web.settings import LiveSource, Settings
 from stream_app.kafka.admin import connect, offsets_of, require_topics
-from stream_app.kafka.corrections import publish_corrections
 from stream_app.kafka.envelopes import BadRecordError, read_correction, read_incident
-from stream_app.kafka.reading import read_records
 from stream_app.kafka.records import Record
-from stream_app.kafka.results import read_result
 from stream_app.state.access import current_state
 from stream_app.state.store import BAD_URL, TIMEOUTS, explain
+from stream_app.tools.corrections import publish_corrections
+from stream_app.tools.reading import read_records
+from stream_app.tools.results import read_result
 
 POLL_SECONDS = 1
 LOCK_SECONDS = 180  # Longer than a publication can take. It frees the lock of a server that was killed.

@@ -29,8 +29,8 @@ def correct(
 ) -> None:
     """Publish a person's categories, which then overrule any model's."""
     import risktag
-    from stream_app.kafka.corrections import publish_corrections
-    from stream_app.kafka.sheets import ids_to_withdraw, read_corrections
+    from stream_app.tools.corrections import publish_corrections
+    from stream_app.tools.sheets import ids_to_withdraw, read_corrections
 
     cluster = cluster_of(context)
     topic = cluster.topics.corrections

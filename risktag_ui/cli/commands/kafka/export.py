@@ -15,6 +15,6 @@ def export(
     force: Force = False,
 ) -> None:
     """Write every incident's current result, corrections included, to a file."""
-    from stream_app.kafka.exporting import export_results
+    from stream_app.tools.exporting import export_results
 
     print(f"Wrote {export_results(cluster_of(context), out, force):,} results to {out}.")

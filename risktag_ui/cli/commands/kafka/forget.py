@@ -15,7 +15,7 @@ def forget(
     id_field: IdField = None,
 ) -> None:
     """Erase incidents from the results, corrections, dead letters and Redis."""
-    from stream_app.kafka import forgetting
+    from stream_app.tools import forgetting
 
     erased = forgetting.forget(cluster_of(context), {incident_id.strip() for incident_id in ids}, redis, id_field)
     counts = [f"{erased.results:,} results", f"{erased.corrections:,} corrections"]

@@ -17,7 +17,7 @@ def replay_dead(
     ] = False,
 ) -> None:
     """Send the dead letters since the last replay to the workers again."""
-    from stream_app.kafka.replay import replay
+    from stream_app.tools.replay import replay
 
     fates = replay(cluster_of(context), id_field, include_unsure)
     print(f"{fates.total():,} dead letters: {', '.join(f'{count:,} {fate}' for fate, count in fates.items())}.")

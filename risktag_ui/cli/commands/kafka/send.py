@@ -22,8 +22,8 @@ def send(
     from rich.console import Console
     from rich.progress import track
 
-    from stream_app.kafka.incident_records import incident_records
-    from stream_app.kafka.sending import send_all
+    from stream_app.tools.incident_records import incident_records
+    from stream_app.tools.sending import send_all
 
     cluster = cluster_of(context)
     records = partial(incident_records, file, to_fields(id_field, text_field, keep))

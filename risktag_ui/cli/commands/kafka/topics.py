@@ -17,7 +17,7 @@ def create(
 ) -> None:
     """Create the four topics. Those that exist are left as they are."""
     from stream_app.kafka.admin import connect
-    from stream_app.kafka.topics import create_topics
+    from stream_app.tools.topics import create_topics
 
     cluster = cluster_of(context)
     with connect(cluster) as admin:

@@ -12,9 +12,9 @@ from typing import NamedTuple, Self
 
 from risktag.fields import Fields
 from stream_app.kafka.envelopes import read_id
-from stream_app.kafka.letters import Letter
 from stream_app.kafka.records import Record
-from stream_app.kafka.results import read_result
+from stream_app.tools.letters import Letter
+from stream_app.tools.results import read_result
 
 SAME_BATCH_MS = 60_000  # An outcome that was published this close to a letter may stem from either side of it.
 

@@ -13,7 +13,7 @@ from risktag.errors import RisktagError
 from stream_app.kafka.admin import MAX_RECORD_BYTES, connect, missing_right, offsets_of, partitions_of, require_topics
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.partitioners import Partitioner, likeliest_partitioner
-from stream_app.kafka.reading import UnreadableTopicError, read_records
+from stream_app.tools.reading import UnreadableTopicError, read_records
 
 MAX_UNCONFIRMED = 1_000
 SAMPLED_RECORDS = 200  # From the end of each partition, to tell the topic's partitioner.

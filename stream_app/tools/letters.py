@@ -5,8 +5,8 @@ from typing import Self
 
 from risktag.fields import Fields
 from stream_app.kafka.envelopes import read_id
-from stream_app.kafka.reading import header_text
 from stream_app.kafka.records import Record
+from stream_app.tools.reading import header_text
 
 
 @dataclass

@@ -14,7 +14,7 @@ from risktag.files.table import usual_columns
 from risktag.files.writers import json_lines
 from risktag.text.markup import escaped
 from stream_app.kafka.admin import MAX_RECORD_BYTES
-from stream_app.kafka.sending import Outgoing
+from stream_app.tools.sending import Outgoing
 
 # A worker gives these names a meaning, so a column that merely has one of them is not passed on.
 RESERVED = frozenset({"", "id", "title", "text", "before", "after", "__deleted"})

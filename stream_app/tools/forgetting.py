@@ -10,13 +10,13 @@ from risktag.fields import Fields
 from stream_app.kafka.admin import connect, missing_right, offsets_of, require_topics
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.envelopes import read_id
-from stream_app.kafka.id_field import workers_id_field
-from stream_app.kafka.letters import Letter
 from stream_app.kafka.positions import FORGET_HEADER, POSITION_HEADER
-from stream_app.kafka.reading import header_text, read_records
 from stream_app.kafka.records import Record
-from stream_app.kafka.sending import Outgoing, send_all
 from stream_app.state import access
+from stream_app.tools.id_field import workers_id_field
+from stream_app.tools.letters import Letter
+from stream_app.tools.reading import header_text, read_records
+from stream_app.tools.sending import Outgoing, send_all
 
 
 class Forgotten(NamedTuple):

@@ -8,8 +8,8 @@ from stream_app.kafka.admin import connect, offsets_of, require_topics
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.envelopes import read_id
 from stream_app.kafka.partitioners import Partitioner
-from stream_app.kafka.reading import UnreadableTopicError, read_records
-from stream_app.kafka.sending import Outgoing, send_all
+from stream_app.tools.reading import UnreadableTopicError, read_records
+from stream_app.tools.sending import Outgoing, send_all
 
 
 def publish_corrections(

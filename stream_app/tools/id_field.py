@@ -9,9 +9,9 @@ from risktag.fields import Fields
 from stream_app.kafka.admin import offsets_of
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.envelopes import BadRecordError, parse, read_id
-from stream_app.kafka.reading import UnreadableTopicError, header_text, read_records
 from stream_app.kafka.records import Record
-from stream_app.kafka.results import read_result
+from stream_app.tools.reading import UnreadableTopicError, header_text, read_records
+from stream_app.tools.results import read_result
 
 RECENT_MESSAGES = 20  # Of each partition.
 MAX_FIELD_DEPTH = 4

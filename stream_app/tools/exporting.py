@@ -11,9 +11,9 @@ from risktag.files.writers import output_format
 from stream_app.kafka import exact_json
 from stream_app.kafka.admin import connect, offsets_of, require_topics
 from stream_app.kafka.cluster import Cluster
-from stream_app.kafka.reading import read_records
 from stream_app.kafka.records import Record
-from stream_app.kafka.results import CORRECTION_COLUMNS, read_result
+from stream_app.tools.reading import read_records
+from stream_app.tools.results import CORRECTION_COLUMNS, read_result
 
 # An id is in two partitions only if partitions were added to the topic. Then the later message wins.
 KEEP_LAST = """

@@ -1,0 +1,1 @@
+"""What people do to the stream: send, correct, replay, export and forget."""
