@@ -70,6 +70,8 @@ class FileRegister(Register):
             yield
 
     def _store(self, row: Row, answer: Correction | None) -> None:
+        if answer and not row.text:
+            raise InputError("A label with no text would stop `build` and `evaluate`. Add the text to the file.")
         self.answers_file.put(row.result["id"], self.text_of(row), answer)
         self._apply(row.result["id"])
 

@@ -97,7 +97,7 @@ class LiveRegister(Register):
     @contextmanager
     def _locked(self, key: str) -> Iterator[None]:
         if self._problem:
-            raise RisktagError("Kafka does not answer.")
+            raise RisktagError("Kafka does not answer. Try again when it is back.")
         # Raises unless the workers keep their state here. A correction would stop a worker that has no Redis.
         current_state(self._redis_url, self._topics.labelled, key)
         name = f"risktag:{self._topics.labelled}:answering:{text_hash(key)}"
@@ -107,7 +107,7 @@ class LiveRegister(Register):
         except RedisError as error:
             raise explain(error) from None
         if not acquired:
-            raise RisktagError("Someone else's answer to this incident is being saved.")
+            raise RisktagError("Someone else's answer to this incident is being saved. Try again.")
         try:
             with connect(self._cluster) as admin:
                 self._corrections_topic.catch_up(admin)

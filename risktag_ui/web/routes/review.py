@@ -124,7 +124,7 @@ def _not_saved(request: Request, site: Site, key: str, queue: str, error: Riskta
     """The incident as it now stands, with the reason and the reviewer's note."""
     row = row_with_key(site, key)
     if not isinstance(error, ChangedMeanwhileError):
-        return _incident_page(request, site, row, queue, 503, f"Not saved. {error} Try again.", note)
+        return _incident_page(request, site, row, queue, 503, f"Not saved. {error}", note)
     if theirs := answer_of(row):
         alert = f"Not saved: {theirs.who} answered this incident while you had it open. Answer again to replace that."
     else:

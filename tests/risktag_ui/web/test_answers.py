@@ -14,6 +14,7 @@ from risktag.messages import Correction, text_hash
 from risktag.text.markup import plain_text
 from risktag_ui.web.access import Access
 from risktag_ui.web.registers.answers_file import AnswersFile
+from risktag_ui.web.registers.base import version
 
 STORED = Path(__file__).parents[2] / "stored" / "answers-1" / "answers.csv"
 
@@ -99,6 +100,14 @@ def test_answer_that_cannot_be_written_keeps_the_page_and_the_file(visit, answer
     assert (page.status_code, visitor.key_on(page)) == (503, "A2")
     assert "No space left" in page.text
     assert (answers.read_bytes(), visitor.listed(decided_by="person")) == (before, ["A1"])
+
+
+def test_incident_with_no_text_takes_no_answer(visit, answers):
+    visitor = visit()
+    assert not visitor.key_on(visitor.get("/incident?id=A6"))
+    seen = version(visitor.application.site.register.index.get("A6"))
+    assert "Not saved" in visitor.post("/answer?id=A6", data={"seen": seen, "category": "ET1"}).text
+    assert not answers.exists()
 
 
 def test_answer_to_another_text_is_kept_but_not_applied(visit, register, answers):
