@@ -10,7 +10,7 @@ from xlsxwriter import Workbook
 
 from model_builder.review.suggestions import Suggestion, suggest
 from risktag.fields import Incident, as_text
-from risktag.files.formats.sheet_writer import write_text
+from risktag.files.formats.sheet_writer import write_value
 from risktag.files.labels import CONTINUED, LABELLED_BY_MODEL, QUEUE, SUGGESTIONS
 from risktag.files.writers import as_cell, replacing
 from risktag.model import Model
@@ -20,7 +20,7 @@ ANSWER = "Category"
 WIDTHS = {"Id": 14, "Text": 80, ANSWER: 34, **dict.fromkeys(SUGGESTIONS, 30), "Scores": 10, "Evidence": 24, QUEUE: 14}
 OTHER_WIDTH = 22
 CELL_CHARACTERS = 16_000  # Excel's limit is 32,767, and it counts an emoji as two.
-LONGEST_EXACT_NUMBER = 10**15  # Excel keeps 15 digits.
+OPTIONS = {"in_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd"}
 LINE_POINTS = 15
 MAX_LINES = 27  # A row is at most 409 points high.
 HEADER_ROW = 1  # Counted from 0. The instruction is above it.
@@ -55,7 +55,7 @@ def write_sheet(
     columns |= _continued_columns(texts)
 
     widths = [WIDTHS.get("Text" if name.startswith(CONTINUED) else name, OTHER_WIDTH) for name in columns]
-    with Workbook(content := BytesIO(), {"in_memory": True, "nan_inf_to_errors": True}) as book:
+    with Workbook(content := BytesIO(), OPTIONS) as book:
         sheet = _lay_out(book, list(columns), widths)
         for number, row in enumerate(zip(*columns.values(), strict=True), HEADER_ROW + 1):
             sheet.set_row(number, LINE_POINTS * min(max(map(_lines, row, widths)), MAX_LINES))
@@ -123,10 +123,7 @@ def _drop_down(book: Any, taxonomy: Taxonomy) -> dict[str, object]:
 
 def _write_row(sheet: Any, number: int, row: Sequence[object]) -> None:
     for column, value in enumerate(row):
-        if type(value) is float or (type(value) is int and abs(value) < LONGEST_EXACT_NUMBER):
-            sheet.write_number(number, column, value)
-        else:
-            write_text(sheet, number, column, as_text(value))
+        write_value(sheet, number, column, value)
 
 
 def _lines(value: object, width: int) -> int:

@@ -16,7 +16,7 @@ class Suggestion(NamedTuple):
 
 
 def suggest(model: Model, texts: Sequence[str]) -> list[list[Suggestion]]:
-    """For each plain text, the model's three candidates. None for a text with no known term.
+    """For each plain text, the model's three candidates, or an empty list if it has no known term.
 
     When all three are under one top-level category that is in doubt, the last gives way to the best leaf elsewhere.
     """
@@ -31,7 +31,7 @@ def published_suggestions(result: dict[str, Any], taxonomy: Taxonomy) -> list[Su
     """A result's own candidates, for when its text cannot be had."""
     leaves = [candidate["path"][-1] for candidate in result["candidates"]]
     known = [leaf for leaf in leaves if leaf["code"] in taxonomy.by_code]
-    return [Suggestion(taxonomy.by_code[leaf["code"]], leaf["score"]) for leaf in known]
+    return _in_order([Suggestion(taxonomy.by_code[leaf["code"]], leaf["score"]) for leaf in known])
 
 
 def _spread(leaves: list[int], scores: Floats, taxonomy: Taxonomy) -> list[Suggestion]:
@@ -40,7 +40,12 @@ def _spread(leaves: list[int], scores: Floats, taxonomy: Taxonomy) -> list[Sugge
         elsewhere = [leaf for leaf in taxonomy.leaves if taxonomy.lineages[leaf][0] != top]
         # Ranked as the model ranks its candidates: by the sum of the scores along the path.
         leaves = [*leaves[:-1], max(elsewhere, key=lambda leaf: _merit(leaf, scores, taxonomy))]
-    return [Suggestion(leaf, float(scores[leaf])) for leaf in leaves]
+    return _in_order([Suggestion(leaf, float(scores[leaf])) for leaf in leaves])
+
+
+def _in_order(suggestions: list[Suggestion]) -> list[Suggestion]:
+    """The best path stays first, and the others follow by the score that is shown beside them."""
+    return suggestions[:1] + sorted(suggestions[1:], key=lambda suggestion: suggestion.score, reverse=True)
 
 
 def _merit(leaf: int, scores: Floats, taxonomy: Taxonomy) -> float:

@@ -90,10 +90,12 @@ def test_suggestions_leave_the_best_top_level_category_when_it_is_in_doubt(model
     for result, offered in zip(model.classify(sample_texts), suggest(model, sample_texts), strict=True):
         codes = [model.taxonomy[category].code for category, _ in offered]
         candidates = [candidate.path[-1].code for candidate in result.candidates]
-        assert codes[:2] == candidates[:2]
+        assert codes[0] == candidates[0]
+        assert candidates[1] in codes
+        assert offered[1].score >= offered[2].score
         if result.candidates[0].path[0].score < 0.89:
             assert len({model.taxonomy[category].path[0] for category, _ in offered}) > 1
-        replaced += codes != candidates
+        replaced += set(codes) != set(candidates)
     assert replaced
     assert suggest(model, [""]) == [[]]
 

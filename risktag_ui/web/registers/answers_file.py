@@ -48,7 +48,9 @@ class AnswersFile:
         except Timeout:
             raise RisktagError(f"Another program has held {self.path} for {LOCK_SECONDS} seconds. Try again.") from None
         except OSError as error:
-            raise RisktagError(f"{self.path} cannot be written: {error.strerror}. Mend that, or change --answers.") from error
+            raise RisktagError(
+                f"{self.path} cannot be written: {error.strerror}. Mend that, or change --answers."
+            ) from error
 
     def reread(self) -> set[Answered]:
         """Reads the file if it has changed since last time, and returns whose answers differ."""

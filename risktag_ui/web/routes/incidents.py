@@ -20,6 +20,7 @@ from risktag_ui.web.rendering import page
 from risktag_ui.web.routes.lookup import category_with_code, register_of
 from risktag_ui.web.site import CurrentSite
 from risktag_ui.web.wording import OUTSIDE_THE_TREE
+from stream_app.kafka.results import CORRECTION_COLUMNS
 
 PAGE_ROWS = 50
 
@@ -74,7 +75,9 @@ def results(
     selected = (row.result for row in index.all_rows(selection.filter(taxonomy), selection.sort))
     path = Path(mkdtemp(prefix="risktag-"), f"results.{ending}")
     try:
-        write_results(path, selected, taxonomy.depth, list(index.kept), also=list(index.dimensions))
+        write_results(
+            path, selected, taxonomy.depth, list(index.kept), computed=CORRECTION_COLUMNS, also=list(index.dimensions)
+        )
     except BaseException:
         rmtree(path.parent)
         raise

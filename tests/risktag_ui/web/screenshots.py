@@ -16,7 +16,7 @@ SCREENS = {"wide": {"width": 1280, "height": 800}, "narrow": {"width": 390, "hei
 
 def visit_every_page(page, url):
     """Yields a name at each page."""
-    page.goto(f"{url}/review")
+    page.goto(f"{url}/review?queue=amount")
     press(page, "1")
     yield "review"
     page.keyboard.press("/")
@@ -51,7 +51,7 @@ def main(folder):
         chromium() as browser,
     ):
         if folder is None:
-            with tab(browser, viewport={"width": 1180, "height": 700}) as page:
+            with tab(browser, viewport={"width": 1280, "height": 750}) as page:
                 next(visit_every_page(page, demo.url))
                 page.locator(".session span[title]").evaluate("name => name.remove()")  # The login name.
                 page.screenshot(path=README_PICTURE)

@@ -98,10 +98,18 @@ def test_downloads_have_the_selected_results_with_their_answers(visit, answers):
         rows[0].items()
         >= {"id": "'=A4&x", "status": "corrected", "level_1": "External fraud", "loss": "5000000"}.items()
     )
+    assert rows[0]["corrected_why"] == "Checked"
     (result,) = map(json.loads, visitor.get("/results.jsonl?decided_by=person").text.splitlines())
     assert (result["decided_by"], result["correction"]["why"]) == ("person", "Checked")
     assert openpyxl.load_workbook(io.BytesIO(visitor.get("/results.xlsx").content)).active.max_row == 8
     assert visitor.get("/answers.csv").content == answers.read_bytes()
+
+
+def test_further_models_are_shown_and_downloaded(visit, model_path):
+    visitor = visit(also=[f"second={model_path}"])
+    assert "<dt>second</dt><dd>Damage to physical assets" in visitor.get("/incident?id=A2").text
+    (row,) = csv.DictReader(io.StringIO(visitor.get("/results.csv?q=flood").text))
+    assert row["second_code"] == row["code"] != ""
 
 
 def test_empty_and_error_pages_say_what_to_do(visit):
