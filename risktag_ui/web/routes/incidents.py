@@ -20,7 +20,7 @@ from risktag_ui.web.rendering import page
 from risktag_ui.web.routes.lookup import category_with_code, register_of
 from risktag_ui.web.site import CurrentSite
 from risktag_ui.web.wording import OUTSIDE_THE_TREE
-from stream_app.kafka.results import CORRECTION_COLUMNS
+from stream_app.tools.results import CORRECTION_COLUMNS
 
 PAGE_ROWS = 50
 
