@@ -8,8 +8,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 demo: .venv/.installed
 	$(BIN)/risktag demo
 
+# Two processes, since many tests wait on a server. A file stays in one process, so its fixtures are built once.
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check
@@ -29,7 +30,8 @@ generate: .venv/.installed-dev
 # Resolves pyproject.toml for every platform, and keeps the pins that still fit.
 constraints: .venv/.installed
 	$(INSTALL) uv
-	$(BIN)/uv pip compile --quiet --universal --extra dev --no-header --no-annotate -o constraints.txt pyproject.toml
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		-o constraints.txt pyproject.toml
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
