@@ -39,12 +39,12 @@ def test_input_that_expands_stays_within_the_memory_limit(rig):
     assert packer.flush(120) == 0
     packer.produce(rig.topics.incidents, b" " * 600_000_000, "huge", 1)
     packer.produce(rig.topics.incidents, b'{"log": [' + b"[]," * 3_300_000 + b"[]]}", "lists", 2)
-    packer.produce(rig.topics.incidents, b'{"log": [' + b'{"ab":"cd"},' * 830_000 + b"0]}", "objects", 2)
+    packer.produce(rig.topics.incidents, b'{"log": [' + b"1.5," * 2_400_000 + b"0]}", "numbers", 2)
     assert packer.flush(120) == 0
     rig.send("markup", {"text": "".join(f"<dd><b id={i}>x" for i in range(9999))})
     worker = rig.worker()
     assert rig.settle(worker, 180).keys() == {"markup", *map(str, range(520))}
-    assert reasons(rig) == {b"huge": b"too_large", b"lists": b"too_large", b"objects": b"too_large"}
+    assert reasons(rig) == {b"huge": b"too_large", b"lists": b"too_large", b"numbers": b"too_large"}
     print(f"Peak memory: {peak_memory(worker) / 1e6:.0f} MB")
     assert peak_memory(worker) < MEMORY_LIMIT
 
