@@ -71,7 +71,8 @@ def _with_compiled_packing(connection_class: Any) -> Any:
 
     class Connection(connection_class):  # type: ignore[misc]
         def pack_command(self, name: str, *arguments: Any) -> list[bytes]:
-            return [hiredis.pack_command((*name.split(), *arguments))]
+            command: Any = (*name.split(), *arguments)  # hiredis is annotated as taking a tuple of one.
+            return [hiredis.pack_command(command)]
 
     return Connection
 
