@@ -16,7 +16,7 @@ from risktag_ui.web.access import Access
 from risktag_ui.web.registers.answers_file import AnswersFile
 from risktag_ui.web.registers.base import version
 
-STORED = Path(__file__).parents[2] / "stored" / "answers-1" / "answers.csv"
+STORED = Path(__file__).parents[2] / "stored" / "web-answers-1" / "answers.csv"
 
 
 def rows_of(path):
