@@ -33,4 +33,6 @@ COPY --from=install-worker /opt/risktag /opt/risktag
 
 # The last stage is the one that is built without --target.
 FROM run AS full
+# A build caches the encoder that it downloads under the home folder, and user 10001 has none.
+ENV HOME=/tmp
 COPY --from=install-full /opt/risktag /opt/risktag

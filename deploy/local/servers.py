@@ -34,10 +34,10 @@ def _jars(pom: Path) -> Path:
     return folder
 
 
-def java(main_class: str, *arguments: str | Path, pom: Path | None = None) -> list[str | Path]:
+def java(main_class: str, *arguments: str | Path, pom: Path = POM) -> list[str | Path]:
     """The command that runs a class from the broker's jars, or from those that `pom` names."""
     require("java", "default-jre-headless")
-    return ["java", *JAVA_OPTIONS, "-cp", _jars(pom or POM) / "*", main_class, *arguments]
+    return ["java", *JAVA_OPTIONS, "-cp", _jars(pom) / "*", main_class, *arguments]
 
 
 class Kafka(Process):
