@@ -21,7 +21,7 @@ def encoder_alone(dataset):
     encoder = Encoder(Resources().encoder)
     texts, gold = zip(*dataset.gold, strict=True)
     embedded = encoder.embed([" ".join(text.split()[:WORDS_FOR_ENCODER]) for text in texts], "Embedding gold")
-    closest = (embedded @ Categories(dataset.taxonomy, encoder).paths.T).argmax(axis=1)
+    closest = (embedded @ Categories(dataset.taxonomy, encoder, keyword_weight=0).paths.T).argmax(axis=1)
     return f1_by_level(dataset.taxonomy, gold, np.array(dataset.taxonomy.leaves)[closest])
 
 
@@ -39,5 +39,5 @@ def row(name):
 if __name__ == "__main__":
     print_table(
         ["Set", "Default", "Default, macro", "With 100 labels", "Paper's method", "Encoder alone", "Naive Bayes"],
-        map(row, sys.argv[1:] or (*INCIDENT_SETS, "banking77", *TOPIC_SETS)),
+        map(row, sys.argv[1:] or (*INCIDENT_SETS, "construction", "banking77", *TOPIC_SETS)),
     )

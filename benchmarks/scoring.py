@@ -3,8 +3,8 @@
 from sklearn.naive_bayes import MultinomialNB
 
 from benchmarks.datasets import DATA, Dataset, Labelled
-from model_builder.dictionaries.dictionary import CleanCorpus
 from model_builder.evaluation.f1 import F1, f1_by_level
+from model_builder.features.corpus import CleanCorpus
 from model_builder.settings import Resources
 from risktag import Model
 

@@ -1,12 +1,12 @@
 """Turns what a method has learnt into a model."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import NamedTuple
 
 import numpy as np
 
-from model_builder.dictionaries.dictionary import CleanCorpus, Dictionary, distinct
+from model_builder.dictionaries.dictionary import Dictionary, distinct
+from model_builder.features.corpus import CleanCorpus
 from risktag.artifact.folder import seal
 from risktag.artifact.manifest import Manifest
 from risktag.artifact.serialization import Parts, pack
@@ -14,7 +14,6 @@ from risktag.inference.scorer import Floats, Rules, Weights
 from risktag.model import Model
 from risktag.taxonomy import Taxonomy
 
-LIBRARIES = ("risktag", "gensim", "nltk", "numpy", "onnxruntime", "pycountry", "scikit-learn", "scipy", "tokenizers")
 TEXTS_FOR_MIX = 5_000
 
 
@@ -26,11 +25,14 @@ class Learnt(NamedTuple):
     weights: Weights
     rules: Rules
     resources: dict[str, str]  # The hash of each that was used.
-    calibrated: bool = False
 
 
-def make_weights(idf: Floats, topicality: Floats, projection: Floats, categories: Floats, bias: Floats) -> Weights:
+def make_weights(
+    idf: Floats, topicality: Floats, projection: Floats, bias: Floats, categories: Floats | None = None
+) -> Weights:
     """Eight bits for a weight keep a model small, and its rows in the processor's cache."""
+    if categories is None:
+        categories = np.empty((0, projection.shape[1]), np.float32)
     scales = np.abs(projection).max(axis=1) / 127
     steps = np.divide(projection, scales[:, None], out=np.zeros_like(projection), where=scales[:, None] > 0)
     idf, topicality, scales, categories, bias = (
@@ -46,10 +48,6 @@ def freeze(taxonomy: Taxonomy, learnt: Learnt, manifest: Manifest) -> Model:
     files = pack(Parts(taxonomy, learnt.corpus.cleaner, learnt.weights, learnt.rules), dictionaries)
     mix = _category_mix(Model(manifest, files), learnt.corpus.texts)
     return Model(seal(manifest.model_copy(update={"category_mix": mix}), files), files)
-
-
-def library_versions() -> dict[str, str]:
-    return {library: version(library) for library in LIBRARIES}
 
 
 def _category_mix(model: Model, texts: Sequence[str]) -> dict[str, float]:

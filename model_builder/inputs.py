@@ -8,13 +8,16 @@ from typing import NamedTuple
 from risktag.errors import InputError
 from risktag.fields import Fields
 from risktag.files import Label, read_incidents, read_labels, read_taxonomy
+from risktag.files.built_in_examples import built_in_examples
+from risktag.files.taxonomies import built_in_file
 from risktag.taxonomy import Taxonomy
 
 
 class Inputs(NamedTuple):
     taxonomy: Taxonomy
     corpus: list[str]
-    labels: list[tuple[str, int]]
+    labels: list[tuple[str, int | None]]
+    labelled_by_model: dict[str, str]  # The language model's name, for each text whose label is no person's.
 
 
 def read_inputs(
@@ -24,7 +27,7 @@ def read_inputs(
     fields: Fields,
     label_fields: Sequence[str],
 ) -> Inputs:
-    """`fields` describes the corpus. Where a text is labelled twice, the later label counts."""
+    """`fields` describes the corpus. Of two labels for one text, a person's counts, or else the later."""
     taxonomy = read_taxonomy(taxonomy_source)
     labels = [
         label
@@ -37,10 +40,31 @@ def read_inputs(
     texts_by_id = defaultdict(set)
     for incident in incidents:
         texts_by_id[incident.id].add(incident.text)
-    categories = {label.text or _only_text(label, texts_by_id[label.id]): label.category for label in labels}
+    people_last = sorted(labels, key=lambda label: label.labelled_by_model is None)
+    by_text = {label.text or _only_text(label, texts_by_id[label.id]): label for label in people_last}
     return Inputs(
-        taxonomy, [incident.text for incident in incidents], [(t, c) for t, c in categories.items() if c is not None]
+        taxonomy,
+        [incident.text for incident in incidents],
+        [(text, label.category) for text, label in by_text.items()],
+        {text: label.labelled_by_model for text, label in by_text.items() if label.labelled_by_model},
     )
+
+
+def read_examples(sources: Sequence[str], taxonomy: Taxonomy) -> list[tuple[str, int | None]]:
+    """Each source is a file, read as labels are, or the name of a built-in taxonomy."""
+    examples = []
+    for source in sources:
+        if built_in_file(source):
+            found = built_in_examples(source, taxonomy)
+            if all(category is None for _, category in found):
+                raise InputError(f'The examples of "{source}" fit none of this taxonomy\'s codes. Leave them out.')
+            examples += found
+            continue
+        for label in read_labels(source, taxonomy):
+            if not label.text:
+                raise InputError(f"{label.where}: the example has no text. Fill it in, or remove the row.")
+            examples.append((label.text, label.category))
+    return examples
 
 
 def _only_text(label: Label, texts: set[str]) -> str:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from risktag.errors import InputError
 
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+
 Entity = Literal["dates", "amounts", "places", "institutions"]
 
 
@@ -47,7 +49,7 @@ class Resources(Settings):
 
     wordnet: Path | None = None
     vectors: Path | None = None
-    encoder: str = "Xenova/all-MiniLM-L6-v2"
+    encoder: str = DEFAULT_ENCODER
 
 
 class BuildSettings(Settings):

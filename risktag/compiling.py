@@ -1,24 +1,35 @@
-"""How the scoring path is compiled. Numba caches the result, and releases the GIL while it runs.
-
-Its cache notices only changes to a function's own file. After editing one that scorer.py calls, touch scorer.py.
-"""
+"""How the scoring path is compiled. Numba caches the result, and releases the GIL while it runs."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from xxhash import xxh3_64_hexdigest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CACHE_ERRORS = (EOFError, UnpicklingError, ValueError, OSError)
 
 
+@cache
+def _kernel_sources() -> str:
+    package = Path(__file__).parent
+    sources = sorted([*package.glob("text/*.py"), *package.glob("inference/*.py")])
+    return xxh3_64_hexdigest(b"".join(source.read_bytes() for source in sources))
+
+
 class _RepairingCache(FunctionCache):
     """A crash or a full disk can leave Numba's files empty or cut short. They are then made again."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """Numba notices only changes to a function's own file, though the functions that it calls are built in."""
+        return super()._index_key(signature, codegen), _kernel_sources()  # type: ignore[no-untyped-call]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

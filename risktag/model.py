@@ -35,7 +35,7 @@ class Model:
 
     def __init__(self, manifest: Manifest, files: Mapping[str, bytes]) -> None:
         self.manifest, self.id, self._files = manifest, manifest.id, files
-        self.taxonomy, self.cleaner, self._weights, self._rules = unpack(files)
+        self.taxonomy, self.cleaner, self._weights, self._rules = unpack(files, manifest.format_version)
         self._tree = Tree.of(self.taxonomy)
         self._as_dicts, self._as_models = (
             ResultWriter(self.taxonomy, self.id, dict),
@@ -61,7 +61,7 @@ class Model:
 
     def classify(self, texts: Sequence[str], ids: Sequence[str] | None = None) -> list[Result]:
         """A result for each text, in order. Ids default to the texts' positions."""
-        texts = list(map(plain_text, _checked(texts)))  # As the file readers and the worker do.
+        texts = _plain(texts)
         results = self._as_models.results(texts, ids, self._score(texts))
         return _collected(map(Result.__pydantic_validator__.validate_python, results))
 
@@ -74,11 +74,11 @@ class Model:
 
     def score(self, texts: Sequence[str]) -> Scores:
         """The best paths as arrays."""
-        return self._score(_checked(texts))
+        return self._score(_plain(texts))
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
         """The score of every category for every text. All zero for a text with no known term."""
-        return self._score(_checked(texts), len(self.taxonomy)).probabilities
+        return self._score(_plain(texts), len(self.taxonomy)).probabilities
 
     def _score(self, texts: list[str], categories: int = 0) -> Scores:
         scores = allocate_scores(len(texts), self.taxonomy.depth, categories)
@@ -87,6 +87,10 @@ class Model:
             codes, bounds = encode(texts[start : start + step])
             score(codes, bounds, self.cleaner.table, self._weights, self._rules, self._tree, scores, start)
         return scores
+
+
+def _plain(texts: Sequence[str]) -> list[str]:
+    return list(map(plain_text, _checked(texts)))  # As the file readers and the worker do.
 
 
 def _checked(texts: Sequence[str]) -> list[str]:

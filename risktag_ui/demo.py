@@ -13,8 +13,9 @@ from confluent_kafka import Consumer, Producer
 
 from risktag.errors import RisktagError
 from risktag.fields import Fields
-from risktag.files import SAMPLE, read_incidents, read_taxonomy
+from risktag.files import SAMPLE, read_incidents
 from risktag.messages import Result
+from risktag_ui.sample_model import build_sample_model
 from stream_app.kafka.cluster import Cluster
 from stream_app.tools.incident_records import incident_records
 
@@ -24,13 +25,11 @@ QUIET = {"log_level": 0}
 
 def run(announce: Callable[[str], None]) -> list[tuple[str, Result]]:
     """Each sample incident's text and result."""
-    from model_builder.build import build
-
     texts = {incident.id: incident.text for incident in read_incidents(SAMPLE)}
     with TemporaryDirectory() as scratch:
         announce(f"Building a Basel model from {len(texts)} unlabelled incidents.")
         model = Path(scratch, "basel")
-        build(read_taxonomy("basel"), list(texts.values())).save(model)
+        build_sample_model().save(model)
 
         announce("Starting an embedded Kafka broker and a worker.")
         producer = Producer({"test.mock.num.brokers": 1, **QUIET})  # The broker lives inside this client.

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from model_builder.dictionaries.dictionary import SEED_ORIGINS, CleanCorpus, Dictionary, count_dictionaries
+from model_builder.dictionaries.dictionary import SEED_ORIGINS, Dictionary, count_dictionaries
+from model_builder.features.corpus import CleanCorpus
 from risktag.taxonomy import Taxonomy
 
 TOLERATED_SHARE = 0.1  # Of the rival dictionaries, this many may have a term as often as its own does.

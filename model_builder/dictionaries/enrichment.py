@@ -2,12 +2,13 @@
 
 from model_builder.cache import digest
 from model_builder.dictionaries.corpus_vectors import corpus_neighbours
-from model_builder.dictionaries.dictionary import CleanCorpus, Dictionary, Step
+from model_builder.dictionaries.dictionary import Dictionary, Expansion
 from model_builder.dictionaries.generic_vectors import generic_neighbours, load_vectors
 from model_builder.dictionaries.representative import has_long_label, representative_texts
 from model_builder.dictionaries.seeds import seed
 from model_builder.dictionaries.variants import spelling_variants
 from model_builder.dictionaries.wordnet import load_wordnet, synonyms
+from model_builder.features.corpus import CleanCorpus
 from model_builder.progress import track
 from model_builder.settings import BuildSettings, EnrichmentSettings, Resources
 from risktag.files import file_hash
@@ -32,7 +33,7 @@ def enrich(
 ) -> list[Dictionary]:
     """A dictionary for each leaf."""
     on = settings.enrichment
-    expansions: list[Step] = []
+    expansions: list[Expansion] = []
     if on.wordnet:
         expansions.append(synonyms(load_wordnet(resources.wordnet), corpus))
     if on.generic_vectors:

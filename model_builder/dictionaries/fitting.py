@@ -3,8 +3,9 @@
 import numpy as np
 
 from model_builder.dictionaries.consolidation import consolidate
-from model_builder.dictionaries.dictionary import CleanCorpus, Dictionary, count_dictionaries
+from model_builder.dictionaries.dictionary import Dictionary, count_dictionaries
 from model_builder.dictionaries.enrichment import enrich
+from model_builder.features.corpus import CleanCorpus
 from model_builder.features.lsa import unit
 from model_builder.features.tfidf import weigh
 from model_builder.settings import BuildSettings, Resources

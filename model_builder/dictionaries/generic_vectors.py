@@ -2,11 +2,11 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from gensim.models import KeyedVectors
-from gensim.utils import open as open_compressed
-
-from model_builder.dictionaries.dictionary import CleanCorpus, Dictionary, Step
+from model_builder.dictionaries.dictionary import Dictionary, Expansion, entries_for
+from model_builder.features.corpus import CleanCorpus
+from model_builder.libraries import import_gensim
 from risktag.errors import InputError
 
 ADVICE = (
@@ -16,21 +16,25 @@ ADVICE = (
 
 
 @cache
-def load_vectors(path: Path | None) -> KeyedVectors:
+def load_vectors(path: Path | None) -> Any:
+    """gensim's KeyedVectors."""
+    gensim = import_gensim()
     if path is None or not path.is_file():
         raise InputError(f"{f'{path} is not a file' if path else 'There are no generic word vectors'}. {ADVICE}")
     try:
-        with open_compressed(path, "rb") as file:
+        with gensim.utils.open(path, "rb") as file:
             has_header = len(file.readline().split()) == 2
-        return KeyedVectors.load_word2vec_format(path, binary=".bin" in path.suffixes, no_header=not has_header)
+        return gensim.models.KeyedVectors.load_word2vec_format(
+            path, binary=".bin" in path.suffixes, no_header=not has_header
+        )
     except (ValueError, EOFError, TypeError, OSError) as error:
         raise InputError(f"{path} is not a GloVe or word2vec file (a binary one must end in .bin): {error}") from None
 
 
-def generic_neighbours(vectors: KeyedVectors, corpus: CleanCorpus, count: int) -> Step:
+def generic_neighbours(vectors: Any, corpus: CleanCorpus, count: int) -> Expansion:
     @cache
     def of_word(word: str) -> Dictionary:
         near = vectors.most_similar(word, topn=count) if word in vectors else []
-        return corpus.entries([neighbour for neighbour, _ in near], "generic vectors")
+        return entries_for([neighbour for neighbour, _ in near], "generic vectors", corpus)
 
     return lambda dictionary: [e for word in dict.fromkeys(e.word.lower() for e in dictionary) for e in of_word(word)]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from model_builder.dictionaries.dictionary import CleanCorpus, Dictionary, Step, count_dictionaries
+from model_builder.dictionaries.dictionary import Dictionary, Expansion, count_dictionaries
+from model_builder.features.corpus import CleanCorpus
 from model_builder.features.lsa import unit
 from model_builder.features.tfidf import weigh
 from risktag.artifact.serialization import Entry
@@ -18,7 +19,7 @@ def has_long_label(category: Category) -> bool:
     return len(f"{category.name} {category.description}".split()) > LONG_LABEL_WORDS
 
 
-def representative_texts(corpus: CleanCorpus, projection: Floats) -> Step:
+def representative_texts(corpus: CleanCorpus, projection: Floats) -> Expansion:
     texts = unit(corpus.weighted @ projection)
 
     def step(dictionary: Dictionary) -> Dictionary:

@@ -1,6 +1,7 @@
 """The analyst's own words: a leaf's name, description and keywords, and those of its ancestors."""
 
-from model_builder.dictionaries.dictionary import CleanCorpus, Dictionary
+from model_builder.dictionaries.dictionary import Dictionary
+from model_builder.features.corpus import CleanCorpus
 from risktag.artifact.serialization import Entry
 from risktag.taxonomy import Taxonomy
 from risktag.text.tokenizer import fold, written_words

@@ -9,7 +9,8 @@ from typing import Any
 import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
-from model_builder.dictionaries.dictionary import CleanCorpus, Dictionary, Step
+from model_builder.dictionaries.dictionary import Dictionary, Expansion, entries_for
+from model_builder.features.corpus import CleanCorpus
 from risktag.errors import InputError
 
 PARTS_OF_SPEECH = "nva"
@@ -44,10 +45,12 @@ def load_wordnet(folder: Path | None) -> WordNet:
         raise InputError(f"WordNet is not in {folder or 'the NLTK data folder'}. {ADVICE}") from None
 
 
-def synonyms(wordnet: WordNet, corpus: CleanCorpus) -> Step:
+def synonyms(wordnet: WordNet, corpus: CleanCorpus) -> Expansion:
     @cache
     def of_word(word: str) -> Dictionary:
         senses = [sense for part in PARTS_OF_SPEECH for sense in wordnet.synsets(word.replace(" ", "_"), part)]
-        return corpus.entries(sorted({name for s in senses for name in s.lemma_names() if name.isalpha()}), "wordnet")
+        return entries_for(
+            sorted({name for s in senses for name in s.lemma_names() if name.isalpha()}), "wordnet", corpus
+        )
 
     return lambda dictionary: [e for word in dict.fromkeys(e.word for e in dictionary) for e in of_word(word)]

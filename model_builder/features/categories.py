@@ -1,4 +1,4 @@
-"""The taxonomy as the default method sees it: as matrices, as vectors and as example texts."""
+"""The taxonomy as the default method sees it: as matrices, as vectors and as texts."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,14 +11,12 @@ from model_builder.features.lsa import unit
 from risktag.inference.scorer import Floats
 from risktag.taxonomy import Category, Taxonomy
 
-KEYWORD_WEIGHT = 0.7  # Of a category's keywords together, against its path and description.
-INHERITED_WEIGHT = 0.5
-
 
 @dataclass(frozen=True)
 class Categories:
     taxonomy: Taxonomy
     encoder: Encoder
+    keyword_weight: float
 
     @cached_property
     def lineages(self) -> csr_array:
@@ -48,13 +46,11 @@ class Categories:
         if pairs := [(index, word) for index, category in enumerate(self.taxonomy) for word in category.keywords]:
             # One by one: in a single string they would drown the name.
             np.add.at(keywords, [index for index, _ in pairs], self.embed([word for _, word in pairs]))
-        keywords = unit(keywords)
-        own = keywords[self.taxonomy.leaves]
-        return unit(paths + KEYWORD_WEIGHT * unit(own + INHERITED_WEIGHT * (self.lineages @ keywords - own)))
+        return unit(paths + self.keyword_weight * unit(self.lineages @ unit(keywords)))
 
     @cached_property
-    def examples(self) -> list[tuple[str, int]]:
-        """What the analyst wrote, as labelled texts. They keep a category reachable when the corpus lacks it."""
+    def own_words(self) -> list[tuple[str, int]]:
+        """What the analyst wrote, as labelled texts."""
         return [
             (text, index)
             for index, category in enumerate(self.taxonomy)

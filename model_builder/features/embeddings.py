@@ -6,24 +6,25 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from model_builder.dictionaries.dictionary import CleanCorpus
+from model_builder.features.corpus import CleanCorpus
 from model_builder.features.encoder import Encoder
+from model_builder.features.english import common_words
 from model_builder.features.lsa import unit
 from model_builder.student.linear import Schedule, fit_linear
 from risktag.inference.scorer import Floats
 from risktag.taxonomy import Taxonomy
 from risktag.text.tokenizer import split
 
-CORPUS_WORDS = 5_000  # The most frequent of those that the encoder has no whole token for.
+CORPUS_WORDS = 5_000  # The most frequent of those that are not common English.
 PASSAGE_WORDS = 100
 WORD_BUDGET = 450_000  # About a minute on two cores.
 LABEL_WORD_BUDGET = 20_000
-DISTILLATION = Schedule(epochs=4, own_rate=0.5, shared_rate=0.2, slope=1)
+DISTILLATION = Schedule(epochs=4, own_rate=0.5, shared_rate=0.2, curvature=1)
 
 
 def embed_terms(encoder: Encoder, corpus: CleanCorpus, taxonomy: Taxonomy) -> Floats:
     """Each word is embedded alone, and a term is the mean of its words. Centred, so that unrelated terms score zero."""
-    general = set(encoder.words)
+    general = common_words().keys()
     frequent = sorted(
         (w for w in corpus.words if w.isalpha() and w not in general), key=lambda w: (-corpus.words[w], w)
     )
@@ -31,23 +32,23 @@ def embed_terms(encoder: Encoder, corpus: CleanCorpus, taxonomy: Taxonomy) -> Fl
     own = {*keywords, *(word for c in taxonomy for word in split(" ".join([c.name, c.description, *c.keywords])))}
     # Apart, so that each stays in the cache when the others change.
     groups = [group for group in (frequent[:CORPUS_WORDS], sorted(own - general)) if group]
-    vectors = np.vstack([encoder.word_vectors, *(encoder.embed(group, "Embedding words") for group in groups)])
-    vectors -= encoder.word_vectors.mean(axis=0)
+    vectors = np.vstack([encoder.english, *(encoder.embed(group, "Embedding words") for group in groups)])
+    vectors -= encoder.english.mean(axis=0)
 
-    meanings = np.zeros((len(corpus.index), vectors.shape[1]), np.float32)
-    for word, vector in zip(chain(encoder.words, *groups), vectors, strict=True):
+    embeddings = np.zeros((len(corpus.index), vectors.shape[1]), np.float32)
+    for word, vector in zip(chain(common_words(), *groups), vectors, strict=True):
         terms = corpus.cleaner.terms(word)
         if len(terms) == 1 or (terms and " " in terms[0]):
-            meanings[corpus.index[terms[0]]] += (corpus.words[word] + 1) * vector
-    return unit(meanings)
+            embeddings[corpus.index[terms[0]]] += (corpus.words[word] + 1) * vector
+    return unit(embeddings)
 
 
-def embed_texts(encoder: Encoder, corpus: CleanCorpus, sampled: int, meanings: Floats, seed: int) -> Floats:
+def embed_texts(encoder: Encoder, corpus: CleanCorpus, sampled: int, embeddings: Floats, seed: int) -> Floats:
     """The encoder reads passages drawn from anywhere in the texts. A linear copy of it reads all the rest.
 
     Texts after the first `sampled` came with labels. They are read apart, so that the others stay in the cache.
     """
-    texts = corpus.texts
+    texts = list(map(corpus.cleaner.without_ignored, corpus.texts))
     passages = [(owner, passage) for owner, text in enumerate(texts) for passage in _passages(text)]
     owners = np.array([owner for owner, _ in passages])
     sizes = np.array([passage.count(" ") + 1 for _, passage in passages], np.float32)
@@ -65,7 +66,14 @@ def embed_texts(encoder: Encoder, corpus: CleanCorpus, sampled: int, meanings: F
     reading = csr_array((shares[read], (owners[read], np.arange(len(read)))), (len(texts), len(read)), np.float32)
     embedded = reading @ vectors
     if len(read) < len(passages):
-        copy = fit_linear(corpus.weigh(chosen), meanings, vectors, lambda x: x, DISTILLATION, seed)
+        copy = fit_linear(
+            corpus.weigh(chosen),
+            embeddings,
+            vectors.shape[1],
+            lambda rows, out: vectors[rows] - out,
+            DISTILLATION,
+            seed,
+        )
         embedded += (1 - reading.sum(axis=1))[:, None] * copy(corpus.weighted)
     return unit(embedded)
 

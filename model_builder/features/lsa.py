@@ -1,13 +1,11 @@
 """Latent semantic analysis of the corpus."""
 
 import numpy as np
-from gensim.corpora import Dictionary
-from gensim.matutils import Sparse2Corpus
-from gensim.models import CoherenceModel
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
+from model_builder.libraries import import_gensim
 from model_builder.settings import ProjectionSettings
 from risktag.inference.scorer import Floats
 
@@ -43,7 +41,10 @@ def _coherence(projection: Floats, weighted: csr_array) -> Floats:
     """UMass coherence of each topic's strongest terms."""
     strongest = np.argsort(-np.abs(projection), axis=0)[:TERMS_IN_TOPIC].T
     used, topics = np.unique(strongest, return_inverse=True)
-    names = Dictionary([[str(term)] for term in range(len(used))])
-    texts = Sparse2Corpus(weighted[:, used], documents_columns=False)
-    model = CoherenceModel(topics=topics.astype(str).tolist(), corpus=texts, dictionary=names, coherence="u_mass")
+    gensim = import_gensim()
+    names = gensim.corpora.Dictionary([[str(term)] for term in range(len(used))])
+    texts = gensim.matutils.Sparse2Corpus(weighted[:, used], documents_columns=False)
+    model = gensim.models.CoherenceModel(
+        topics=topics.astype(str).tolist(), corpus=texts, dictionary=names, coherence="u_mass"
+    )
     return np.array(model.get_coherence_per_topic())

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
 
-from risktag.inference.scorer import Floats, sublinear_tf
+from risktag.inference.scorer import Floats, term_frequency
 from risktag.text.cleaner import Cleaner
 from risktag.text.tokenizer import find_words, fold
 
@@ -27,11 +29,11 @@ def count_words(texts: Sequence[str]) -> Counter[str]:
 
 
 def count_terms(cleaner: Cleaner, texts: Sequence[str]) -> csr_array:
-    """A row for each text and a column for each term."""
-    rows = [np.unique(cleaner.term_ids(text), return_counts=True) for text in texts]
-    bounds = np.cumsum([0, *(len(terms) for terms, _ in rows)], dtype=np.int32)
-    terms = np.concatenate([np.empty(0, np.int32), *(terms for terms, _ in rows)], dtype=np.int32)
-    counts = np.concatenate([np.empty(0, np.float32), *(counts for _, counts in rows)], dtype=np.float32)
+    """A row for each text and a column for each term. A row's terms are stored in the order of their first mention."""
+    rows = [Counter(cleaner.term_ids(text).tolist()) for text in texts]
+    bounds = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+    terms = np.fromiter(chain.from_iterable(rows), np.int32)
+    counts = np.fromiter(chain.from_iterable(row.values() for row in rows), np.float32)
     return csr_array((counts, terms, bounds), shape=(len(texts), len(cleaner.vocabulary)))
 
 
@@ -39,8 +41,10 @@ def texts_with_each_term(counts: csr_array) -> Floats:
     return np.bincount(counts.indices, minlength=counts.shape[1]).astype(np.float32)
 
 
-def weigh(counts: csr_array, idf: Floats) -> csr_array:
-    """TF-IDF rows of unit length, as the scorer makes them."""
-    weighted = csr_array((sublinear_tf(counts.data) * idf[counts.indices], counts.indices, counts.indptr), counts.shape)
-    weighted.data /= np.repeat(np.sqrt(weighted.power(2).sum(axis=1)), np.diff(weighted.indptr))
-    return weighted
+def weigh(counts: csr_array, idf: Floats, lead_emphasis: float = 0) -> csr_array:
+    """TF-IDF rows of unit length, as the scorer makes them. A lead emphasis needs counts fresh from `count_terms`."""
+    ranks = np.arange(counts.nnz) - np.repeat(counts.indptr[:-1], np.diff(counts.indptr))
+    values = term_frequency(counts.data, ranks.astype(np.float32), np.float32(lead_emphasis)) * idf[counts.indices]
+    weighted = csr_array((values, counts.indices, counts.indptr), counts.shape, copy=True)
+    weighted.sort_indices()
+    return normalize(weighted) if weighted.nnz else weighted

@@ -1,6 +1,7 @@
 """The default method: a teacher labels the corpus while building, and a linear student over terms is what ships."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,21 +9,27 @@ from model_builder.dictionaries.fitting import fit_dictionaries, place_categorie
 from model_builder.export import Learnt, make_weights
 from model_builder.features.categories import Categories
 from model_builder.features.cleaning import clean_corpus
+from model_builder.features.cleaning.names import find_names
+from model_builder.features.corpus import CleanCorpus
 from model_builder.features.embeddings import embed_terms, embed_texts
 from model_builder.features.encoder import Encoder
 from model_builder.features.lsa import fit_lsa
+from model_builder.features.sampling import sample_distinct
+from model_builder.hyperparameters import Hyperparameters
 from model_builder.settings import BuildSettings, Resources
-from model_builder.student.calibration import MIN_LABELS, fit_calibrated
+from model_builder.student.calibration import fit_calibrated
 from model_builder.student.linear import Linear
 from model_builder.student.topicality import fit_topicality
 from model_builder.student.training import Student
+from model_builder.supervision.examples import Example, from_examples, trust_in_examples
+from model_builder.supervision.labels import Labels
 from model_builder.supervision.priors import evenness, log_priors
-from model_builder.supervision.similarity import make_views
+from model_builder.supervision.similarity import find_neighbours, place_texts, similarity_logits
+from model_builder.supervision.supervisor import Supervisor
 from model_builder.supervision.teacher import Teacher
 from risktag.inference.scorer import Rules
 from risktag.taxonomy import Taxonomy
 
-MAX_TEXTS, MAX_CHARACTERS, MAX_PROBABILITIES = 20_000, 50_000_000, 30_000_000
 MIN_TEXTS_TO_TEACH = 30
 LSA_DIMENSIONS = 200
 
@@ -30,58 +37,74 @@ LSA_DIMENSIONS = 200
 def learn(
     taxonomy: Taxonomy,
     texts: Sequence[str],
-    labels: Sequence[tuple[str, int]],
+    labels: Sequence[Example],
+    examples: Sequence[Example],
     settings: BuildSettings,
     resources: Resources,
+    tuned: Hyperparameters,
 ) -> Learnt:
+    # Of a label that says "no incident", only the wording is of use, as with an example.
+    non_incidents = {text: None for text, category in labels if category is None}
+    examples = [*examples, *non_incidents.items()]
+    labelled = {text: category for text, category in labels if category is not None}
+    sample = [text for text in sample_distinct(texts, len(taxonomy.leaves), settings.seed) if text not in non_incidents]
+
     encoder = Encoder(resources.encoder)
-    categories = Categories(taxonomy, encoder)
-    sample = _sample(texts, len(taxonomy.leaves), settings.seed)
-    extra = sorted({text for text, _ in labels} - set(sample))
-    corpus = clean_corpus([*sample, *extra], taxonomy, settings.cleaning, encoder.words)
-    meanings = embed_terms(encoder, corpus, taxonomy)
+    categories = Categories(taxonomy, encoder, tuned.keyword_weight)
+    corpus = _clean(taxonomy, sample, list(labelled), [text for text, _ in examples], encoder, settings, tuned)
+    embeddings = embed_terms(encoder, corpus, taxonomy)
     projection = fit_lsa(corpus.weighted, settings.projection.dimensions or LSA_DIMENSIONS, settings.seed)
     dictionaries = fit_dictionaries(taxonomy, corpus, projection, settings, resources)
 
+    trust = trust_in_examples(examples, categories, tuned)
+    student = Student(categories.lineages, embeddings, (1 + trust) * tuned.bayes_share, tuned, settings.seed)
+    supervisor = Supervisor(student, categories, corpus, from_examples(examples, categories, corpus, tuned), trust)
     teacher = None
     if len(corpus.texts) >= MIN_TEXTS_TO_TEACH:
-        embedded = embed_texts(encoder, corpus, len(sample), meanings, settings.seed)
-        placed = place_categories(taxonomy, dictionaries, corpus, projection)
-        views = make_views(embedded, corpus, projection, placed, categories)
-        priors = log_priors(embedded, corpus, meanings, categories)
-        teacher = Teacher(categories, views, corpus.weighted, priors, evenness(embedded, categories))
-    linear, calibrated = _train(teacher, Student(categories, corpus, meanings, settings.seed), labels)
+        embedded = embed_texts(encoder, corpus, len(sample), embeddings, settings.seed)
+        latent, placed = corpus.weighted @ projection, place_categories(taxonomy, dictionaries, corpus, projection)
+        similarity = similarity_logits(embedded, latent, placed, categories, tuned)
+        similarity += (tuned.examples_weight + trust) * supervisor.by_examples(corpus.weighted)[:, :-1]
+        priors = log_priors(embedded, corpus, embeddings, categories, tuned)
+        points = place_texts(embedded, latent, corpus.weighted, tuned)
+        neighbours = find_neighbours(points, corpus.weighted, tuned)
+        even = evenness(embedded, categories)
+        teacher = Teacher(categories, corpus.weighted, points, neighbours, similarity, priors, even, 1 - trust, tuned)
+    linear = _fit(supervisor, teacher, labelled)
 
-    topicality, unknown_topicality = fit_topicality(corpus, meanings, categories)
-    folded = np.empty((0, len(taxonomy.leaves)), np.float32)
-    weights = make_weights(corpus.idf, topicality, linear.weights, folded, linear.bias)
-    rules = Rules(settings.min_score, unknown_topicality)
-    return Learnt(corpus, dictionaries, weights, rules, {"encoder": encoder.hash}, calibrated)
-
-
-def _sample(texts: Sequence[str], leaves: int, seed: int) -> list[str]:
-    """A random part of a very large corpus, which keeps the time and memory of a build bounded."""
-    texts = [text for text in texts if text.strip()]
-    order = np.random.default_rng(seed).permutation(len(texts))[: min(MAX_TEXTS, MAX_PROBABILITIES // leaves)]
-    fitting = order[np.cumsum([len(texts[place]) for place in order]) <= MAX_CHARACTERS]
-    return [texts[place] for place in sorted(fitting)]
+    incidents = [text for text, category in examples if category is not None]
+    topicality, unknown_topicality = fit_topicality(corpus, incidents, embeddings, categories, tuned)
+    # Examples of what is no incident judge a text better than its topicality does, so they lower that bar.
+    lenience = trust * tuned.max_topicality_allowance if len(incidents) < len(examples) else 0
+    weights = make_weights(corpus.idf, topicality + lenience, linear.weights, linear.bias)
+    rules = Rules(settings.min_score, unknown_topicality + lenience, lead_emphasis=tuned.lead_emphasis)
+    return Learnt(corpus, dictionaries, weights, rules, {"encoder": encoder.hash})
 
 
-def _train(teacher: Teacher | None, student: Student, labels: Sequence[tuple[str, int]]) -> tuple[Linear, bool]:
-    """The student, and whether there were enough labels to calibrate it."""
-    corpus, categories = student.corpus, student.categories
+def _fit(supervisor: Supervisor, teacher: Teacher | None, labelled: dict[str, int]) -> Linear:
+    corpus, categories = supervisor.corpus, supervisor.categories
     row_of = {text: row for row, text in enumerate(corpus.texts)}
-    rows = np.array([row_of[text] for text, _ in labels], int)
-    allowed = categories.leaves_under([category for _, category in labels])
+    labels = Labels(np.array([row_of[text] for text in labelled], int), categories.leaves_under([*labelled.values()]))
+    families = categories.leaves_under([categories.taxonomy.lineages[category][0] for category in labelled.values()])
+    return fit_calibrated(
+        lambda places: supervisor.fit(teacher, labels.take(places)),
+        corpus.weighted[labels.rows],
+        [families, labels.allowed],
+        supervisor.student.seed,
+    )
 
-    def fit(used: list[int]) -> Linear:
-        labelled = rows[used].tolist()
-        if teacher is None:
-            shares = allowed[used] / allowed[used].sum(axis=1, keepdims=True)
-            return student.learn(corpus.weighted[labelled], shares, [])
-        return student.learn(corpus.weighted, teacher.teach(labelled, allowed[used]), labelled)
 
-    if len(labels) < MIN_LABELS:
-        return fit(list(range(len(labels)))), False
-    families = categories.leaves_under([categories.taxonomy.lineages[category][0] for _, category in labels])
-    return fit_calibrated(fit, corpus.weighted[rows], [families, allowed], student.seed), True
+def _clean(
+    taxonomy: Taxonomy,
+    sample: list[str],
+    labelled: list[str],
+    examples: list[str],
+    encoder: Encoder,
+    settings: BuildSettings,
+    tuned: Hyperparameters,
+) -> CleanCorpus:
+    """The sample, followed by the labelled texts that it lacks."""
+    extra = sorted(set(labelled) - set(sample))
+    names = find_names(sample, [*labelled, *examples], encoder)
+    corpus = clean_corpus(sample, taxonomy, settings.cleaning, [*extra, *examples], names, general=True)
+    return replace(corpus, texts=[*sample, *extra], examples=examples, lead_emphasis=tuned.lead_emphasis)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from model_builder.dictionaries.dictionary import CleanCorpus
 from model_builder.dictionaries.fitting import fit_dictionaries, place_categories
 from model_builder.export import Learnt, make_weights
 from model_builder.features.cleaning import clean_corpus
+from model_builder.features.corpus import CleanCorpus
 from model_builder.features.lsa import fit_projection
 from model_builder.settings import BuildSettings, Resources
+from risktag.artifact.serialization import NEVER
 from risktag.errors import InputError
 from risktag.inference.scorer import Floats, Rules
 from risktag.taxonomy import Taxonomy
@@ -32,6 +33,8 @@ def learn_categories(
 ) -> Learnt:
     dictionaries = fit_dictionaries(taxonomy, corpus, projection, settings, resources)
     categories = SHARPNESS * place_categories(taxonomy, dictionaries, corpus, projection)
-    always_on_topic, no_bias = np.zeros_like(corpus.idf), np.zeros_like(categories[:, 0])
-    weights = make_weights(corpus.idf, always_on_topic, projection, categories, no_bias)
-    return Learnt(corpus, dictionaries, weights, Rules(settings.min_score, unknown_topicality=0.0), {})
+    always_on_topic = np.zeros_like(corpus.idf)
+    bias = np.append(np.zeros(len(categories)), NEVER)  # The method takes every text for an incident.
+    weights = make_weights(corpus.idf, always_on_topic, projection, bias, np.pad(categories, [(0, 1), (0, 0)]))
+    rules = Rules(settings.min_score, unknown_topicality=0.0, has_cosine_head=True)
+    return Learnt(corpus, dictionaries, weights, rules, {})

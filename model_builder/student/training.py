@@ -1,82 +1,87 @@
-"""The linear model that ships: fitted to the teacher's probabilities, the labels and the analyst's own words."""
+"""The linear model that ships: logistic regression on soft labels, averaged with Naive Bayes.
 
+Naive Bayes fits the training texts less well, but loses less in the step from written examples to real texts.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import block_diag, csr_array, vstack
 
-from model_builder.dictionaries.dictionary import CleanCorpus
-from model_builder.features.categories import Categories
-from model_builder.student.linear import Linear, Schedule, fit_linear, softmax
+from model_builder.hyperparameters import Hyperparameters
+from model_builder.student.linear import Linear, Rows, Schedule, fit_linear, to_probabilities
+from risktag.artifact.serialization import NEVER
 from risktag.inference.scorer import Floats
 
-SCHEDULE = Schedule(epochs=10, own_rate=2.0, shared_rate=0.25, slope=0.05)
-HALF_TRUSTED_TEXTS, MIN_TRUST = 100, 0.05
-PLENTY_FOR_A_LEAF = 800
-MAX_SHRINKAGE, SHRINKAGE = 0.04, 4
-LABEL_REPEATS = 2
-EXAMPLES_WEIGHT, THIN_FAMILY = 1.5, 25
+SOFTMAX_CURVATURE = 0.05
 
 
-class Examples(NamedTuple):
-    texts: csr_array
-    targets: Floats
+class SoftLabels(NamedTuple):
+    """What one source of supervision says. It is all that the student sees of it."""
+
+    texts: csr_array  # TF-IDF rows.
+    probabilities: Floats  # A column for each leaf, and a last one for "no incident".
+    weights: Floats  # For each text.
+
+    def log_sizes(self) -> Floats:
+        """The log of each column's total, against that of the average leaf."""
+        sizes = self.weights @ self.probabilities + 1
+        return np.asarray(np.log(sizes / sizes[:-1].mean()), np.float32)
 
 
 @dataclass(frozen=True)
 class Student:
-    categories: Categories
-    corpus: CleanCorpus
-    meanings: Floats
+    lineages: csr_array  # A row for each leaf, with a one for each category on its path.
+    embeddings: Floats  # A row for each term.
+    bayes_share: float
+    tuned: Hyperparameters
     seed: int
 
-    def learn(self, texts: csr_array, probabilities: Floats, labelled: list[int]) -> Linear:
-        rows = [*range(texts.shape[0]), *labelled * (LABEL_REPEATS - 1)]
-        inputs = vstack([texts[rows], self._examples.texts], format="csr")
-        targets = np.vstack([probabilities[rows], self._examples.targets])
-        weights, bias = self._fit(inputs, targets, len(rows))
+    def learn(self, sources: Sequence[SoftLabels]) -> Linear:
+        """Learns each leaf's wording as if all leaves were equally common, however common they are in each source."""
+        texts, probabilities, weights = zip(*sources, strict=True)
+        pooled = SoftLabels(vstack(texts, format="csr"), np.vstack(probabilities), np.concatenate(weights))
+        # With little text, what a term means says more than where it happened to occur.
+        terms_per_leaf = pooled.texts.nnz / self.lineages.shape[0]
+        trust_in_terms = terms_per_leaf / (terms_per_leaf + self.tuned.half_trusted_terms)
+        regression, bayes = self._logistic_regression(pooled, sources, trust_in_terms), self._naive_bayes(pooled)
+        share = trust_in_terms * self.bayes_share
+        linear = Linear(*((1 - share) * one + share * other for one, other in zip(regression, bayes, strict=True)))
+        if not pooled.probabilities[:, -1].any():
+            linear.weights[:, -1], linear.bias[-1] = linear.weights[:, :-1].mean(axis=1), NEVER
+        return linear
 
-        # Texts teach that a family which they lack never occurs. The analyst's words make up for that.
-        family_sizes = (probabilities.sum(axis=0) @ self.categories.lineages)[self.categories.families]
-        extra = self._from_examples.weights * (EXAMPLES_WEIGHT / (1 + family_sizes / THIN_FAMILY))
-        weights += extra
-        bias -= (texts if len(rows) else inputs).mean(axis=0) @ extra
+    def _logistic_regression(self, pooled: SoftLabels, sources: Sequence[SoftLabels], trust_in_terms: float) -> Linear:
+        """With logit adjustment: a source that lacks a leaf then says nothing against that leaf's words."""
+        source_of = np.repeat(np.arange(len(sources)), [len(source.weights) for source in sources])
+        adjustments = np.array([source.log_sizes() for source in sources])
+        adjustments[:, -1] = 0  # Every incident does count against "no incident".
 
-        # This changes no score. It makes a weight mean "against the other leaves", which evidence relies on.
-        weights -= (weights @ targets.mean(axis=0))[:, None]
-        self._push_away(weights)
-        return Linear(weights, bias)
+        def errors(rows: Rows, logits: Floats) -> Floats:
+            wanted = pooled.probabilities[rows] - to_probabilities(logits + adjustments[source_of[rows]])
+            return np.asarray((wanted * pooled.weights[rows, None]) @ self._paths @ self._paths.T)
+
+        schedule = Schedule(
+            self.tuned.epochs, trust_in_terms * self.tuned.own_rate, self.tuned.shared_rate, SOFTMAX_CURVATURE
+        )
+        return fit_linear(pooled.texts, self.embeddings, adjustments.shape[1], errors, schedule, self.seed)
+
+    def _naive_bayes(self, pooled: SoftLabels) -> Linear:
+        counts = pooled.texts.T @ (pooled.probabilities * pooled.weights[:, None])
+        totals = counts.sum(axis=0)
+        counts *= totals[:-1].mean() / np.maximum(totals, 1e-9)  # As if each leaf had as much text.
+        relatives = counts @ self._paths @ self._paths.T / (self._paths @ self._paths.sum(axis=0))
+        counts += self.tuned.parent_sharing * relatives + self.tuned.bayes_smoothing
+        bias = np.zeros_like(totals)
+        bias[-1] = pooled.log_sizes()[-1] + self.tuned.no_incident_bias
+        return Linear(self.tuned.bayes_scale * np.log(counts / counts.sum(axis=0)), bias)
 
     @cached_property
-    def _examples(self) -> Examples:
-        texts, owners = zip(*self.categories.examples, strict=True)
-        covered = self.categories.leaves_under(list(owners))
-        covered /= covered.sum(axis=1, keepdims=True)
-        return Examples(self.corpus.weigh(texts), covered)
-
-    @cached_property
-    def _from_examples(self) -> Linear:
-        return self._fit(*self._examples, corpus_texts=0)
-
-    def _fit(self, inputs: csr_array, targets: Floats, corpus_texts: int) -> Linear:
-        # With few leaves, a penalty on large logits stops the student from learning the teacher's slips.
-        shrinkage = min(MAX_SHRINKAGE, SHRINKAGE / targets.shape[1] ** 2)
-        schedule = _schedule(corpus_texts, targets.shape[1])
-        return fit_linear(inputs, self.meanings, targets, lambda z: softmax(z) + shrinkage * z, schedule, self.seed)
-
-    def _push_away(self, weights: Floats) -> None:
-        """A not-keyword weighs against its category twice as much as the strongest term weighs for any."""
-        strongest = weights.max()
-        for index, category in enumerate(self.categories.taxonomy):
-            for term in self.corpus.leading_terms(category.not_keywords):
-                weights[term, self.categories.leaves_under([index])[0] > 0] = -2 * strongest
-
-
-def _schedule(texts: int, leaves: int) -> Schedule:
-    # With few texts, what a term means says more than where it happened to occur.
-    trust = max(texts / (texts + HALF_TRUSTED_TEXTS), MIN_TRUST)
-    # With plenty for each leaf, smaller steps get as far, and fit less noise.
-    pace = 1 / (1 + (texts / leaves / PLENTY_FOR_A_LEAF) ** 2)
-    return SCHEDULE._replace(own_rate=pace * trust * SCHEDULE.own_rate, shared_rate=pace * SCHEDULE.shared_rate)
+    def _paths(self) -> csr_array:
+        """The lineages as unit rows in which ancestors count less than the leaf, and a row for "no incident"."""
+        is_unshared = self.lineages.sum(axis=0) == 1
+        paths = block_diag([self.lineages * np.where(is_unshared, 1, self.tuned.parent_sharing), [[1]]], format="csr")
+        return csr_array((paths / paths.sum(axis=1)[:, None]).sqrt(), dtype=np.float32)

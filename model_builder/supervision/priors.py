@@ -4,13 +4,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.stats import entropy
 
-from model_builder.dictionaries.dictionary import CleanCorpus
 from model_builder.features.categories import Categories
+from model_builder.features.corpus import CleanCorpus
+from model_builder.features.lsa import unit
 from model_builder.features.tfidf import texts_with_each_term
+from model_builder.hyperparameters import Hyperparameters
 from risktag.inference.scorer import Floats
-
-SYNONYM_COSINE = 0.7
-CLOSENESS_WEIGHT, MENTION_WEIGHT, TYPICALITY_WEIGHT, BRANCHING_WEIGHT = 3.0, 0.4, 1.5, 0.3
 
 
 def evenness(embedded: Floats, categories: Categories) -> float:
@@ -22,14 +21,24 @@ def evenness(embedded: Floats, categories: Categories) -> float:
     return float(np.exp(entropy(counts)) / len(categories.paths))
 
 
-def log_priors(embedded: Floats, corpus: CleanCorpus, meanings: Floats, categories: Categories) -> Floats:
+def log_priors(
+    embedded: Floats, corpus: CleanCorpus, embeddings: Floats, categories: Categories, tuned: Hyperparameters
+) -> Floats:
     """A leaf is likelier if it is near the corpus, has its words used there, is typical, and has few siblings."""
+    paths = unit(categories.paths - categories.paths.mean(axis=0))
+    closeness = (categories.names + paths / 2) @ embedded.mean(axis=0)
+    mentions = _mentions(corpus, embeddings, categories, tuned.synonym_cosine)
+    priors = (
+        tuned.closeness_prior * closeness + tuned.mention_prior * mentions + structural_log_priors(categories, tuned)
+    )
+    return np.asarray(priors + tuned.typicality_prior * typicality(categories), np.float32)
+
+
+def structural_log_priors(categories: Categories, tuned: Hyperparameters) -> Floats:
+    """From the tree alone: the more often a leaf's path branches, the less falls to it."""
     parents = np.array(categories.taxonomy.parents) + 1
     branching = categories.lineages @ np.log(np.bincount(parents)[parents])
-    closeness = categories.names @ embedded.mean(axis=0)
-    mentions = _mentions(corpus, meanings, categories)
-    priors = CLOSENESS_WEIGHT * closeness + MENTION_WEIGHT * mentions - BRANCHING_WEIGHT * branching
-    return np.asarray(priors + TYPICALITY_WEIGHT * typicality(categories), np.float32)
+    return np.asarray(tuned.branching_prior * (branching.mean() - branching), np.float32)
 
 
 def typicality(categories: Categories) -> Floats:
@@ -42,11 +51,11 @@ def typicality(categories: Categories) -> Floats:
     return centred
 
 
-def _mentions(corpus: CleanCorpus, meanings: Floats, categories: Categories) -> Floats:
-    """The mean log share of texts that have each of a leaf's words or a synonym. Words that few leaves have lead."""
+def _mentions(corpus: CleanCorpus, embeddings: Floats, categories: Categories, synonym_cosine: float) -> Floats:
+    """The mean log share of texts that have each of a leaf's words or a synonym. Weighted by IDF over the leaves."""
     names = corpus.weigh([f"{c.name}. {c.description}" for c in categories.taxonomy]).sign()
     terms = np.unique(names.indices)
-    synonyms = csr_array(meanings @ meanings[terms].T > SYNONYM_COSINE, dtype=np.float32)
+    synonyms = csr_array(embeddings @ embeddings[terms].T > synonym_cosine, dtype=np.float32)
     shares = (texts_with_each_term(corpus.counts @ synonyms) + 1) / (len(corpus.texts) + 1)
     rarity = np.log((len(categories.families) + 1) / (texts_with_each_term(categories.lineages @ names)[terms] + 0.5))
     weights = names[categories.taxonomy.leaves][:, terms] * rarity

@@ -1,6 +1,7 @@
 """The parts of a model as the bytes of its files: JSON and NumPy arrays, never a pickle."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from io import BytesIO
 from typing import Any, NamedTuple
 
@@ -11,10 +12,11 @@ from pydantic import TypeAdapter
 
 from risktag.inference.scorer import Rules, Weights
 from risktag.taxonomy import Category, Taxonomy
-from risktag.text.cleaner import COUNT_SHIFT, MAX_TERMS_IN_FORM, START_SHIFT, Cleaner, FormTable
+from risktag.text.cleaner import COUNT_SHIFT, MAX_TERMS_IN_FORM, START_MASK, START_SHIFT, Cleaner, FormTable
 from risktag.text.tokenizer import LAST_CHARACTER
 
 MAX_WEIGHT = 1e6  # Far above any that a build makes, and low enough that no sum of them overflows.
+NEVER = -1e5  # The bias of "no incident" in a model that was not taught any.
 
 
 class Entry(NamedTuple):
@@ -36,9 +38,10 @@ class Parts(NamedTuple):
 
 
 def pack(parts: Parts, dictionaries: Dictionaries) -> dict[str, bytes]:
+    """Examples are left out, since they may be real incidents."""
     arrays = {**parts.cleaner.table._asdict(), **parts.weights._asdict()}
     return {
-        "taxonomy.json": orjson.dumps(parts.taxonomy.categories, option=orjson.OPT_INDENT_2),
+        "taxonomy.json": orjson.dumps([replace(c, examples=()) for c in parts.taxonomy], option=orjson.OPT_INDENT_2),
         "vocabulary.json": orjson.dumps(parts.cleaner.vocabulary),
         "dictionaries.json": orjson.dumps(dictionaries, default=list),
         "rules.json": orjson.dumps(parts.rules._asdict(), option=orjson.OPT_INDENT_2),
@@ -46,7 +49,7 @@ def pack(parts: Parts, dictionaries: Dictionaries) -> dict[str, bytes]:
     }
 
 
-def unpack(files: Mapping[str, bytes]) -> Parts:
+def unpack(files: Mapping[str, bytes], format_version: int) -> Parts:
     """Compiled code checks no bounds, so every shape and index that it relies on is checked here."""
     taxonomy = Taxonomy(TypeAdapter(list[Category]).validate_json(files["taxonomy.json"]))
     vocabulary = TypeAdapter(list[str]).validate_json(files["vocabulary.json"])
@@ -67,16 +70,35 @@ def unpack(files: Mapping[str, bytes]) -> Parts:
     )
     keys, entries = table.slots.T
     _require(len(keys).bit_count() == 1 and not keys.all(), "slots.npy is not a hash table")
-    ends = (entries >> START_SHIFT) + (entries >> COUNT_SHIFT & MAX_TERMS_IN_FORM)
+    ends = (entries >> START_SHIFT & START_MASK) + (entries >> COUNT_SHIFT & MAX_TERMS_IN_FORM)
     _require(ends.max() <= len(table.form_terms), "slots.npy points past form_terms.npy")
     _require(np.all(table.form_terms < terms), "form_terms.npy points past the vocabulary")
 
     projection = array("projection", np.int8, terms, None)
     categories = array("categories", np.float32, None, projection.shape[1])
-    _require((len(categories) or projection.shape[1]) == leaves, "the projection does not fit the taxonomy")
     idf, topicality, scales = (array(name, np.float32, terms) for name in ("idf", "topicality", "scales"))
-    weights = Weights(idf, topicality, projection, scales, categories, array("bias", np.float32, leaves))
-    return Parts(taxonomy, Cleaner(vocabulary, table), weights, TypeAdapter(Rules).validate_json(files["rules.json"]))
+    weights = Weights(idf, topicality, projection, scales, categories, array("bias", np.float32, None))
+    stored_rules = orjson.loads(files["rules.json"])
+    if format_version == 1:
+        weights, stored_rules = _from_format_1(weights, stored_rules)
+    rules = TypeAdapter(Rules).validate_python(stored_rules)
+    logits = len(weights.categories) if rules.has_cosine_head else weights.projection.shape[1]
+    _require(logits == len(weights.bias) == leaves + 1, "the projection does not fit the taxonomy")
+    _require(rules.has_cosine_head or not len(weights.categories), "a linear head has no category vectors")
+    for values in weights:
+        values.flags.writeable = False
+    return Parts(taxonomy, Cleaner(vocabulary, table), weights, rules)
+
+
+def _from_format_1(weights: Weights, rules: dict[str, Any]) -> tuple[Weights, dict[str, Any]]:
+    """Format 1 has no logit for "no incident", and only a cosine head has category vectors."""
+    has_cosine_head = len(weights.categories) > 0
+    if has_cosine_head:
+        weights = weights._replace(categories=np.pad(weights.categories, [(0, 1), (0, 0)]))
+    else:
+        weights = weights._replace(projection=np.pad(weights.projection, [(0, 0), (0, 1)]))
+    weights = weights._replace(bias=np.append(weights.bias, np.float32(NEVER)))
+    return weights, {**rules, "has_cosine_head": has_cosine_head, "lead_emphasis": 0.0, "detects_language": False}
 
 
 def unpack_dictionaries(files: Mapping[str, bytes]) -> Dictionaries:

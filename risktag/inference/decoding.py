@@ -29,8 +29,11 @@ class Tree(NamedTuple):
 
 
 @kernel
-def sum_up(logits: Floats, tree: Tree, probabilities: Floats) -> None:
-    """Softmax over the leaves. A parent is the sum of its children, so it never scores below one of them."""
+def sum_up(logits: Floats, tree: Tree, probabilities: Floats) -> np.float32:
+    """Softmax over the leaves. A parent is the sum of its children, so it never scores below one of them.
+
+    Returns the logit of all the leaves together.
+    """
     peak, total = logits[0], np.float32(0)
     for leaf in range(len(logits)):
         peak = logits[leaf] if logits[leaf] > peak else peak
@@ -44,6 +47,7 @@ def sum_up(logits: Floats, tree: Tree, probabilities: Floats) -> None:
     for step in range(len(tree.parents)):
         category = np.uint32(len(tree.parents) - 1 - step)
         probabilities[tree.parents[category]] += probabilities[category]
+    return np.float32(peak + np.log(total))
 
 
 @kernel

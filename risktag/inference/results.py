@@ -43,11 +43,15 @@ class ResultWriter:
             _grouped(paths, scores.leaves.shape[1]),
             scores.levels.tolist(),
             scores.off_topic.tolist(),
+            scores.foreign.tolist(),
             _grouped(_grouped(spans, 2), EVIDENCE),
             strict=True,
         )
-        for incident_id, text, candidates, levels, off_topic, evidence in rows:
-            if not (best := candidates[0]):
+        for incident_id, text, candidates, levels, off_topic, foreign, evidence in rows:
+            best = candidates[0]
+            if foreign:
+                status, reason = "abstained", "unsupported_language"
+            elif not best:
                 status, reason = "abstained", "no_usable_text"
             elif levels == len(best):
                 status, reason = "labelled", None

@@ -13,11 +13,13 @@ from risktag.compiling import compiled, kernel
 from risktag.inference.decoding import Indices, Tree, pick_best, sum_up, weigh_paths
 from risktag.inference.segments import focus
 from risktag.text.cleaner import FormTable, Found, allocate_terms, clean
-from risktag.text.tokenizer import allocate_words
+from risktag.text.language import is_foreign
+from risktag.text.tokenizer import Codes, allocate_words
 
 CANDIDATES = 3
 EVIDENCE = 5
 MIN_EVIDENCE_SHARE = 0.2  # Of the strongest term's contribution. Weaker terms only pad the list.
+LEAD_TERMS = 10  # The opening's emphasis has halved after this many distinct terms.
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
@@ -26,21 +28,25 @@ Ints = NDArray[np.int32]
 class Weights(NamedTuple):
     """What a build learns.
 
-    A leaf's logit is its bias plus its category vector times the text's unit projection. Where the categories
-    are folded into the projection, a column for each leaf, it is the text's TF-IDF vector that has unit length.
+    There is a logit for each leaf, and a last one for "no incident". With a linear head, the logits are the bias plus
+    the projection of the text's unit TF-IDF vector. With a cosine head, the projection is scaled to unit length
+    and then multiplied by `categories`.
     """
 
     idf: Floats  # By term.
     topicality: Floats  # By term: how strongly it says that a text is on the taxonomy's subject.
     projection: NDArray[np.int8]  # A row for each term, in steps of its scale.
     scales: Floats
-    categories: Floats  # A row for each leaf. No rows when they are folded into the projection.
+    categories: Floats  # A row for each logit. Only a cosine head has any.
     bias: Floats
 
 
 class Rules(NamedTuple):
     min_score: float  # A path stops above the first category that scores less.
     unknown_topicality: float  # That of a word which the model does not know.
+    has_cosine_head: bool = False
+    lead_emphasis: float = 0.0  # The extra weight of a text's first term. Reports open with what happened.
+    detects_language: bool = True
 
 
 class Bag(NamedTuple):
@@ -57,7 +63,8 @@ class Scores(NamedTuple):
     leaves: Ints  # The candidates' last categories, or -1.
     scores: Floats  # By candidate and level.
     levels: Ints  # How much of the first candidate is sure enough to publish.
-    off_topic: NDArray[np.bool_]
+    off_topic: NDArray[np.bool_]  # On another subject, or no incident.
+    foreign: NDArray[np.bool_]  # Not in English.
     evidence: Ints  # The start and end of each piece in the text, or zeros.
     contributions: Floats  # What each piece adds to the first candidate's logit.
     words: Ints  # All, and unknown.
@@ -66,7 +73,7 @@ class Scores(NamedTuple):
 
 @compiled
 def score(
-    codes: NDArray[np.uint32],
+    codes: Codes,
     bounds: NDArray[np.int64],
     table: FormTable,
     weights: Weights,
@@ -83,36 +90,40 @@ def score(
     leads, counts = np.empty(len(found.terms), np.float32), np.zeros(len(weights.idf), np.uint32)
     room = min(len(counts), len(found.terms)) + 3
     bag = Bag(np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32))
-    projected, logits = np.empty(weights.projection.shape[1], np.float32), np.empty(len(tree.leaves), np.float32)
+    projected, logits = np.empty(weights.projection.shape[1], np.float32), np.empty(len(weights.bias), np.float32)
+    leaf_logits = logits[:-1]
     probabilities = np.empty(len(tree.parents) + 1, np.float32)
     best, strongest = np.empty(CANDIDATES, np.uint32), np.empty(EVIDENCE, np.uint32)
 
     for text in range(len(bounds) - 1):
-        row = first_row + text
-        word_count, unknown, term_count = clean(codes[bounds[text] : bounds[text + 1]], table, words, found)
+        row, characters = first_row + text, codes[bounds[text] : bounds[text + 1]]
+        word_count, unknown, term_count = clean(characters, table, words, found)
         out.words[row, 0], out.words[row, 1] = word_count, unknown
+        foreign = rules.detects_language and is_foreign(characters, words, found.cues[:word_count], found.ignored)
+        out.foreign[row] = foreign
         terms = found.terms[:term_count]
         penalty = np.float32(-unknown * rules.unknown_topicality / max(term_count, 1))
         on_topic = focus(terms, weights.topicality, penalty, leads)
-        size = _fill_bag(terms, leads, weights.idf, counts, bag)
-        if not _compare(bag, size, weights, projected, logits):
+        size = _fill_bag(terms, leads, weights.idf, rules.lead_emphasis, counts, bag)
+        if not _compare(bag, size, weights, rules.has_cosine_head, projected, logits):
             continue
 
-        sum_up(logits, tree, probabilities)
+        on_topic &= sum_up(leaf_logits, tree, probabilities) >= logits[-1]
         for category in range(out.probabilities.shape[1]):
             out.probabilities[row, category] = probabilities[category]
-        weigh_paths(probabilities, tree, logits)
-        candidates = pick_best(logits, best)
+        weigh_paths(probabilities, tree, leaf_logits)
+        candidates = pick_best(leaf_logits, best)
         if not candidates:
             continue
-        out.off_topic[row] = not on_topic
+        out.off_topic[row] = not on_topic and not foreign
+        may_label = on_topic and not foreign
         for rank in range(candidates):
             out.leaves[row, rank] = tree.leaves[best[rank]]
             for level in range(tree.depths[best[rank]]):
                 out.scores[row, rank, level] = probabilities[tree.paths[level, best[rank]]]
-                out.levels[row] += on_topic and rank == 0 and out.scores[row, rank, level] >= rules.min_score
+                out.levels[row] += may_label and rank == 0 and out.scores[row, rank, level] >= rules.min_score
 
-        _attribute(bag, size, found, weights, best[0])
+        _attribute(bag, size, found, weights, rules.has_cosine_head, best[0])
         for rank in range(pick_best(bag.values[:size], strongest)):
             contribution, place = bag.values[strongest[rank]], bag.places[strongest[rank]]
             if contribution >= MIN_EVIDENCE_SHARE * bag.values[strongest[0]]:
@@ -127,6 +138,7 @@ def allocate_scores(texts: int, levels: int, categories: int) -> Scores:
         np.zeros((texts, CANDIDATES, levels), np.float32),
         np.zeros(texts, np.int32),
         np.zeros(texts, np.bool_),
+        np.zeros(texts, np.bool_),
         np.zeros((texts, EVIDENCE, 2), np.int32),
         np.zeros((texts, EVIDENCE), np.float32),
         np.zeros((texts, 2), np.int32),
@@ -135,7 +147,7 @@ def allocate_scores(texts: int, levels: int, categories: int) -> Scores:
 
 
 @kernel
-def _fill_bag(terms: Indices, leads: Floats, idf: Floats, counts: Indices, bag: Bag) -> int:
+def _fill_bag(terms: Indices, leads: Floats, idf: Floats, lead_emphasis: float, counts: Indices, bag: Bag) -> int:
     """Weighs the terms that are in focus, and returns how many differ. Leaves `counts` at zero again."""
     size = np.uint64(0)
     for place in range(len(terms)):
@@ -146,34 +158,35 @@ def _fill_bag(terms: Indices, leads: Floats, idf: Floats, counts: Indices, bag: 
             counts[term] += 1
     for i in range(size):
         term = bag.terms[i]
-        bag.values[i] = sublinear_tf(np.float32(counts[term])) * idf[term]
+        bag.values[i] = term_frequency(np.float32(counts[term]), np.float32(i), np.float32(lead_emphasis)) * idf[term]
         counts[term] = 0
     return np.int64(size)  # type: ignore[return-value]
 
 
 @compiled
-def sublinear_tf(count: Any) -> Any:
-    """A term's tenth mention says less than its first. Takes one count or an array of them."""
-    return np.sqrt(count)
+def term_frequency(count: Any, rank: Any, lead_emphasis: np.float32) -> Any:
+    """Sublinear in the count, and higher for a term that comes early. Takes one term or arrays of them."""
+    return np.sqrt(count) * (np.float32(1) + lead_emphasis / (np.float32(1) + rank * np.float32(1 / LEAD_TERMS)))
 
 
 @kernel
-def _compare(bag: Bag, size: int, weights: Weights, projected: Floats, logits: Floats) -> bool:
+def _compare(bag: Bag, size: int, weights: Weights, has_cosine_head: bool, projected: Floats, logits: Floats) -> bool:
     """Fills `logits`, unless the text has nothing to project."""
     categories = weights.categories
     _project(bag, size, weights, projected)
-    vector = projected if len(categories) else bag.values[:size]
+    vector = projected if has_cosine_head else bag.values[:size]
     square = _dot(vector, vector)
     if square == 0:
         return False
     shrink = np.float32(1) / np.sqrt(square)
     for i in range(size):
         bag.values[i] *= shrink
-    if not len(categories):
+    if has_cosine_head:
+        for leaf in range(len(logits)):
+            logits[leaf] = _dot(categories[leaf], projected) * shrink + weights.bias[leaf]
+    else:
         for leaf in range(len(logits)):
             logits[leaf] = projected[leaf] * shrink + weights.bias[leaf]
-    for leaf in range(len(categories)):
-        logits[leaf] = _dot(categories[leaf], projected) * shrink + weights.bias[leaf]
     return True
 
 
@@ -192,12 +205,12 @@ def _project(bag: Bag, size: int, weights: Weights, projected: Floats) -> None:
 
 
 @kernel
-def _attribute(bag: Bag, size: int, found: Found, weights: Weights, leaf: int) -> None:
+def _attribute(bag: Bag, size: int, found: Found, weights: Weights, has_cosine_head: bool, leaf: int) -> None:
     """Turns each value in the bag into that term's share of the leaf's logit. The terms of one form pool theirs."""
     projection, categories = weights.projection, weights.categories
     for i in range(size):
         term = bag.terms[i]
-        pull = _dot(categories[leaf], projection[term]) if len(categories) else np.float32(projection[term, leaf])
+        pull = _dot(categories[leaf], projection[term]) if has_cosine_head else np.float32(projection[term, leaf])
         bag.values[i] *= pull * weights.scales[term]
         if i and found.first_words[bag.places[i]] == found.first_words[bag.places[i - 1]]:
             bag.values[i], bag.values[i - 1] = bag.values[i] + bag.values[i - 1], 0

@@ -7,7 +7,8 @@ from risktag.inference.decoding import Floats, Indices
 
 SWITCH_COST = np.float32(5)  # The topicality that a stretch must gain or lose to count as a change of subject.
 LONG_TEXT_TERMS = 300
-PEAK_TERMS, PEAK_SHARE = 20, 0.5  # In a long text, a stretch must be half as topical as its best 20 terms or so.
+PEAK_TERMS = 20  # The length, roughly, of the most topical passage of a long text.
+PEAK_SHARE = 0.5  # In a long text, a stretch must be this topical beside that passage.
 WHOLE_TEXT_SHARE = 1 / 3  # A shorter text is read whole if this much of it is on topic.
 
 

@@ -1,7 +1,8 @@
 """Turns words into terms through one frozen table.
 
 Stemming, stop words, abbreviations, contractions and names were all settled at build time: each known word
-or phrase (a form) maps to its terms, which may be none or several. The longest form wins.
+or phrase (a form) maps to its terms, which may be none or several. The longest form wins. Boilerplate and
+denied events give no terms.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -12,13 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risktag.compiling import compiled, kernel
-from risktag.text.tokenizer import Alphabet, Words, allocate_words, encode, find_words, make_alphabet, scan
+from risktag.text.boilerplate import mark_boilerplate
+from risktag.text.cues import ROLES_SHIFT, Cues, PackedCues
+from risktag.text.negation import DENIALS, mark_denied
+from risktag.text.tokenizer import Alphabet, Codes, Words, allocate_words, encode, find_words, make_alphabet, scan
 
 MAX_TERMS_IN_FORM = 15
 
-# A slot holds a form's hash, then its entry: these flags, the number of its terms, and where they start.
-KNOWN, BEGINS_PHRASE, CAPITALS_ONLY = 1, 2, 4
-COUNT_SHIFT, START_SHIFT = 4, 8
+# A slot holds a form's hash, then its entry: these flags, the number of its terms, where they start, and its cues.
+KNOWN = 1
+BEGINS_PHRASE = 2
+CAPITALS_ONLY = 4
+COUNT_SHIFT = 4
+START_SHIFT = 8
+START_MASK = 2**32 - 1
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
 
 
@@ -29,11 +37,14 @@ class FormTable(NamedTuple):
 
 
 class Found(NamedTuple):
-    """The terms of one text in order, each with the first and last word of its form."""
+    """The terms of one text in order, each with the first and last word of its form. Then what is known by word."""
 
     terms: NDArray[np.uint32]
     first_words: NDArray[np.uint32]
     last_words: NDArray[np.uint32]
+    cues: PackedCues
+    ignored: NDArray[np.bool_]
+    scratch: NDArray[np.int8]
 
 
 @dataclass(frozen=True)
@@ -42,22 +53,33 @@ class Cleaner:
     table: FormTable
 
     @classmethod
-    def from_forms(cls, forms: Mapping[str, Sequence[str]], capitals_only: Collection[str] = ()) -> Self:
+    def from_forms(
+        cls,
+        forms: Mapping[str, Sequence[str]],
+        capitals_only: Collection[str] = (),
+        cues: Mapping[str, Cues] | None = None,
+    ) -> Self:
+        """A word may have cues without being a form. A phrase may not."""
+        cues = cues or {}
         vocabulary = sorted({term for terms in forms.values() for term in terms})
         index = {term: i for i, term in enumerate(vocabulary)}
         entries: dict[int, int] = {}
         form_terms = list(range(len(vocabulary)))  # Forms with one term, nearly all, share this part.
-        hashes = iter(find_words(" ".join(forms)).hashes.tolist())
-        for form, terms in forms.items():
+        spellings = list(dict.fromkeys([*forms, *cues]))
+        hashes = iter(find_words(" ".join(spellings)).hashes.tolist())
+        for form in spellings:
             key = next(hashes)
             for _ in range(form.count(" ")):
                 entries[key] = entries.get(key, 0) | BEGINS_PHRASE
                 key = int(_extend(np.uint64(key), np.uint64(next(hashes))))
-            ids = [index[term] for term in terms[:MAX_TERMS_IN_FORM]]
-            start = ids[0] if len(ids) == 1 else len(form_terms)
-            form_terms += ids if len(ids) > 1 else []
-            flags = KNOWN | CAPITALS_ONLY * (form in capitals_only) | entries.get(key, 0) & BEGINS_PHRASE
-            entries[key] = flags | len(ids) << COUNT_SHIFT | start << START_SHIFT
+            entry = entries.get(key, 0) & BEGINS_PHRASE | (cues[form].packed() if form in cues else 0)
+            if form in forms:
+                ids = [index[term] for term in forms[form][:MAX_TERMS_IN_FORM]]
+                start = ids[0] if len(ids) == 1 else len(form_terms)
+                form_terms += ids if len(ids) > 1 else []
+                flags = KNOWN | CAPITALS_ONLY if form in capitals_only else KNOWN
+                entry |= flags | len(ids) << COUNT_SHIFT | start << START_SHIFT
+            entries[key] = entry
         slots = _fill_slots(np.array(list(entries.items()), np.uint64), 2 ** (2 * len(entries)).bit_length())
         table = FormTable(make_alphabet(), slots, np.array(form_terms, np.uint32))
         for array in table:
@@ -73,24 +95,54 @@ class Cleaner:
     def terms(self, text: str) -> list[str]:
         return [self.vocabulary[term] for term in self.term_ids(text).tolist()]
 
+    def without_ignored(self, text: str) -> str:
+        """The text less its boilerplate and denied events."""
+        _, _, ignored, starts = _clean_one(encode([text])[0], self.table)
+        if not ignored.any():
+            return text
+        bounds = [*starts.tolist(), len(text)]
+        return "".join(text[bounds[word] : bounds[word + 1]] for word in np.flatnonzero(~ignored).tolist()).strip()
+
 
 @compiled
 def allocate_terms(words: Words) -> Found:
-    size = len(words.hashes) * MAX_TERMS_IN_FORM  # Pages that are never written cost nothing.
-    return Found(np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint32))
+    word_count = len(words.hashes)
+    size = word_count * MAX_TERMS_IN_FORM  # Pages that are never written cost nothing.
+    return Found(
+        np.empty(size, np.uint32),
+        np.empty(size, np.uint32),
+        np.empty(size, np.uint32),
+        np.empty(word_count, np.int64),
+        np.empty(word_count, np.bool_),
+        np.empty(word_count, np.int8),
+    )
 
 
 @kernel
-def clean(codes: NDArray[np.uint32], table: FormTable, words: Words, found: Found) -> tuple[int, int, int]:
+def clean(codes: Codes, table: FormTable, words: Words, found: Found) -> tuple[int, int, int]:
     """Fills `words` and `found` from one text. Returns the numbers of words, unknown words and terms."""
-    alphabet, slots, form_terms = table
-    terms, first_words, last_words = found
-    hashes, starts, _ = words
-    word_count = scan(codes, alphabet, words)
-    word = unknown = term_count = 0
+    word_count = scan(codes, table.alphabet, words)
+    cues, ignored = found.cues[:word_count], found.ignored[:word_count]
+    for word in range(word_count):
+        cues[word] = np.int64(table.slots[_find_slot(table.slots, words.hashes[word]), 1])
+    ignored[:] = False
+    mark_boilerplate(codes, words, cues, found.scratch, ignored)
+    unknown, term_count, roles = _find_terms(codes, table, words, found, word_count)
+    if roles & DENIALS:
+        mark_denied(codes, words, cues, ignored)
+        term_count = _drop_ignored(found, term_count)
+    return word_count, unknown, term_count
+
+
+@kernel
+def _find_terms(codes: Codes, table: FormTable, words: Words, found: Found, word_count: int) -> tuple[int, int, int]:
+    """Returns the numbers of unknown words and of terms, and all the roles met. A phrase's go to its last word."""
+    slots, form_terms, hashes = table.slots, table.form_terms, words.hashes
+    terms, first_words, last_words, cues, ignored, _ = found
+    word = unknown = term_count = roles = 0
     while word < word_count:
         key = hashes[word]
-        entry = phrase = np.int64(slots[_find_slot(slots, key), 1])
+        entry = phrase = cues[word]
         last = ahead = word
         while phrase & BEGINS_PHRASE and ahead + 1 < word_count:
             ahead += 1
@@ -98,19 +150,33 @@ def clean(codes: NDArray[np.uint32], table: FormTable, words: Words, found: Foun
             phrase = np.int64(slots[_find_slot(slots, key), 1])
             if phrase & KNOWN and (not phrase & CAPITALS_ONLY or _stands_out(codes, words, word, word_count)):
                 entry, last = phrase, ahead
-        if not entry & KNOWN:
-            unknown += codes[starts[word]] > ord("9")  # Numbers are not words that the model could have known.
+                cues[last] |= phrase & 0xFF << ROLES_SHIFT
+        roles |= (entry | cues[word]) >> ROLES_SHIFT
+        if ignored[word]:
+            pass
+        elif not entry & KNOWN:
+            unknown += codes[words.starts[word]] > ord("9")  # Numbers are not words that the model could have known.
         elif not entry & CAPITALS_ONLY or _stands_out(codes, words, word, word_count):
-            start = entry >> START_SHIFT
+            start = entry >> START_SHIFT & START_MASK
             for place in range(start, start + (entry >> COUNT_SHIFT & MAX_TERMS_IN_FORM)):
                 terms[term_count], first_words[term_count], last_words[term_count] = form_terms[place], word, last
                 term_count += 1
         word = last + 1
-    return word_count, unknown, term_count
+    return unknown, term_count, roles
 
 
 @kernel
-def _stands_out(codes: NDArray[np.uint32], words: Words, word: int, word_count: int) -> bool:
+def _drop_ignored(found: Found, term_count: int) -> int:
+    terms, first_words, last_words, _, ignored, _ = found
+    kept = 0
+    for term in range(term_count):
+        terms[kept], first_words[kept], last_words[kept] = terms[term], first_words[term], last_words[term]
+        kept += not ignored[first_words[term]]
+    return kept
+
+
+@kernel
+def _stands_out(codes: Codes, words: Words, word: int, word_count: int) -> bool:
     """Whether a word is in capitals among others that are not: "IT" in "an IT outage", not in "IT WAS DOWN"."""
     if _has_lower_case(codes[words.starts[word] : words.ends[word]]):
         return False
@@ -119,7 +185,7 @@ def _stands_out(codes: NDArray[np.uint32], words: Words, word: int, word_count: 
 
 
 @kernel
-def _has_lower_case(codes: NDArray[np.uint32]) -> bool:
+def _has_lower_case(codes: Codes) -> bool:
     for code in codes:  # noqa: SIM110 (Numba has no generator expressions)
         if ord("a") <= code <= ord("z"):
             return True
@@ -151,8 +217,9 @@ def _fill_slots(entries: NDArray[np.uint64], size: int) -> NDArray[np.uint64]:
 
 
 @compiled
-def _clean_one(codes: NDArray[np.uint32], table: FormTable) -> tuple[NDArray[np.uint32], int]:
+def _clean_one(codes: Codes, table: FormTable) -> tuple[NDArray[np.uint32], int, NDArray[np.bool_], NDArray[np.int32]]:
+    """The terms, the number of unknown words, and whether each word is ignored and where it starts."""
     words = allocate_words(len(codes))
     found = allocate_terms(words)
-    _, unknown, term_count = clean(codes, table, words, found)
-    return found.terms[:term_count].copy(), unknown
+    word_count, unknown, term_count = clean(codes, table, words, found)
+    return found.terms[:term_count].copy(), unknown, found.ignored[:word_count], words.starts[:word_count]

@@ -20,6 +20,7 @@ _MULTIPLIER = 0x9E3779B97F4A7C15
 _UNACCENTED = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})  # Not decomposed by NFKD.
 
 Alphabet = NDArray[np.uint64]
+Codes = NDArray[np.uint32]  # The code points of a text.
 
 
 class Words(NamedTuple):
@@ -57,7 +58,7 @@ def make_alphabet() -> Alphabet:
     return alphabet
 
 
-def encode(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+def encode(texts: Sequence[str]) -> tuple[Codes, NDArray[np.int64]]:
     """The code points of all the texts, and the bounds between them."""
     codes = np.frombuffer("".join(texts).encode("utf-32", "surrogatepass"), np.uint32, offset=4)  # Past the BOM.
     return codes, np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
@@ -70,7 +71,7 @@ def allocate_words(characters: int) -> Words:
 
 
 @kernel
-def scan(codes: NDArray[np.uint32], alphabet: Alphabet, words: Words) -> int:
+def scan(codes: Codes, alphabet: Alphabet, words: Words) -> int:
     """Fills `words` from one text, and returns how many it has."""
     hashes, starts, ends = words
     # Unsigned indices spare Numba's test for negative ones, which would double the cost of this loop.

@@ -3,17 +3,16 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from model_builder.build import build
-from risktag.files import SAMPLE, read_incidents, read_taxonomy
+from risktag.files import SAMPLE
+from risktag_ui.sample_model import build_sample_model
 from risktag_ui.web.server import serve
 from risktag_ui.web.settings import FileSource, Settings
 
 
 def serve_demo(port: int) -> None:
-    texts = [incident.text for incident in read_incidents(SAMPLE)]
     with TemporaryDirectory() as scratch:
-        print(f"Building a Basel model from {len(texts)} invented incidents, with no labels.", flush=True)
+        print("Building a Basel model, with no labelled incidents.", flush=True)
         model = Path(scratch, "basel")
-        build(read_taxonomy("basel"), texts).save(model)
+        build_sample_model().save(model)
         print("The demo's answers end with it. To keep yours: risktag web MODEL FILE", flush=True)
         serve(Settings(model, FileSource(SAMPLE, Path(scratch, "answers.csv")), amount="loss_usd", port=port))

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from model_builder import cache
 from risktag import InputError, Model
 from risktag.files import SAMPLE
+from risktag.files.taxonomies import built_in_file
 from risktag.messages import text_hash
 from risktag_ui.cli.app import app
 
@@ -33,13 +34,14 @@ def build(*arguments):
 
 
 def test_same_inputs_give_the_same_id_in_another_process(model, tmp_path):
-    command = [Path(sys.executable).with_name("risktag"), "build", "--taxonomy", "basel", "--corpus", SAMPLE]
+    basel = built_in_file("basel")  # As a file it brings no examples, like the fixture.
+    command = [Path(sys.executable).with_name("risktag"), "build", "--taxonomy", basel, "--corpus", SAMPLE]
     output = subprocess.check_output([*command, "--out", tmp_path / "m"], env={**os.environ, "PYTHONHASHSEED": "7"})
     assert f"Built model {model.id}" in output.decode()
 
 
 def test_manifest_names_the_inputs_but_no_place_on_this_machine(folder):
-    assert build().manifest.inputs.keys() == {"taxonomy", "corpus", "labels", "encoder"}
+    assert build().manifest.inputs.keys() == {"taxonomy", "corpus", "labels", "examples", "encoder"}
     assert str(folder) not in Path("model/manifest.json").read_text()
 
 

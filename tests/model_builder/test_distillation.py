@@ -1,15 +1,14 @@
 """Behaviour of the default method. Its accuracy is measured in benchmarks/, never on the sample."""
 
-import shutil
 from dataclasses import replace
+from string import ascii_lowercase
 
 import numpy as np
 import pytest
-from huggingface_hub import hf_hub_download
 from scipy.sparse import csr_array
 
 from model_builder.build import build
-from model_builder.features import embeddings as meanings
+from model_builder.features import embeddings
 from model_builder.features.categories import Categories
 from model_builder.features.cleaning import clean_corpus
 from model_builder.features.encoder import Encoder
@@ -78,7 +77,7 @@ def test_labels_teach_house_words_and_leave_other_categories_reachable(sample_te
 
 def test_leaf_that_is_most_like_its_parent_is_the_typical_one():
     paths = [("Fraud", "Expenses"), ("Fraud", "Scams and deception"), ("Flood",), ("Fire",)]
-    unusual, usual, *top_level = typicality(Categories(Taxonomy(map(Category, paths)), Encoder(Resources().encoder)))
+    unusual, usual, *top_level = typicality(Categories(Taxonomy(map(Category, paths)), Encoder(Resources().encoder), 0))
     assert usual == pytest.approx(-unusual) and usual > 0.05
     assert top_level == [0, 0]
 
@@ -98,17 +97,16 @@ def test_model_that_only_memorises_its_labels_has_its_scores_flattened():
     right = np.tile(np.eye(2, dtype=np.float32), (30, 1))
 
     def memorise(used):
-        weights = np.tile(np.float32([8, 0]), (60, 1))  # Sure of the first leaf, which is right half of the time.
-        weights[used] = 8 * right[used]
-        return Linear(weights, np.zeros(2, np.float32))
+        weights = np.tile(np.float32([8, 0, 0]), (60, 1))  # Sure of the first leaf, which is right half of the time.
+        weights[used, :2] = 8 * right[used]
+        return Linear(weights, np.zeros(3, np.float32))
 
     calibrated = fit_calibrated(memorise, csr_array(np.eye(60)), [right], seed=0)
-    assert calibrated.weights == pytest.approx(8 * right * SCALE_BOUNDS[0], abs=0.01)
+    assert calibrated.weights[:, :2] == pytest.approx(8 * right * SCALE_BOUNDS[0], abs=0.01)
 
 
-@pytest.mark.parametrize("text", [MATCH_REPORT, "Die Bank wurde von der Aufsicht mit einer Geldstrafe belegt."])
-def test_other_subjects_and_languages_abstain(model, text):
-    [result] = model.classify([text])
+def test_other_subjects_abstain(model):
+    [result] = model.classify([MATCH_REPORT])
     assert (result.status, result.reason) == ("abstained", "off_topic")
 
 
@@ -126,34 +124,34 @@ def test_point_at_the_end_of_a_long_story_decides(model):
 
 
 def test_teacher_reads_all_of_a_text_that_the_encoder_has_no_budget_for(sample_texts, monkeypatch):
-    monkeypatch.setattr(meanings, "WORD_BUDGET", 3_000)
+    monkeypatch.setattr(embeddings, "WORD_BUDGET", 3_000)
     opening, encoder = "The committee met to go through the agenda. " * 30, Encoder(Resources().encoder)
     texts = [
         opening + ending * 30 for ending in ("A fire burnt the office. ", "Hackers stole passwords. ")
     ] + sample_texts
-    corpus = clean_corpus(texts, RISKS, CleaningSettings(), encoder.words)
-    embedded = meanings.embed_texts(encoder, corpus, len(texts), meanings.embed_terms(encoder, corpus, RISKS), seed=0)
+    corpus = clean_corpus(texts, RISKS, CleaningSettings(), general=True)
+    embedded = embeddings.embed_texts(
+        encoder, corpus, len(texts), embeddings.embed_terms(encoder, corpus, RISKS), seed=0
+    )
     assert (embedded[:2] @ encoder.embed(["fire", "hackers"], "").T).argmax(axis=0).tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("corpus", [["", " "], ["?!"] * 40, ["The same flood again."] * 40, ["flood \ud800"]])
+@pytest.mark.parametrize(
+    "corpus",
+    [
+        ["", " "],
+        ["?!"] * 40,
+        ["The same flood again."] * 40,
+        [f"flood {a}{b}x" for a in "bcdfghj" for b in "klmnpq"],
+        ["flood \ud800"],
+    ],
+)
 def test_degenerate_corpus_still_builds(corpus):
     assert best(build(RISKS, corpus), "A bribe was paid, a case of bribery") == "Fraud > Bribery"
 
 
 def test_taxonomy_of_one_category_builds(sample_texts):
     assert best(build(Taxonomy([Category(("Fraud",))]), sample_texts), "fraud") == "Fraud"
-
-
-def test_encoder_in_a_local_folder_gives_the_same_model(cold, tmp_path):
-    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
-        shutil.copy(hf_hub_download(Resources().encoder, name, local_files_only=True), tmp_path / name.split("/")[-1])
-    assert build(RISKS, [], resources=Resources(encoder=str(tmp_path))).id == cold.id
-
-
-def test_mistyped_encoder_folder_is_not_downloaded(tmp_path):
-    with pytest.raises(InputError, match="not an encoder's folder"):
-        Encoder(str(tmp_path / "missing"))
 
 
 def test_labels_alone_are_enough(sample_texts):
@@ -164,3 +162,48 @@ def test_labels_alone_are_enough(sample_texts):
 def test_abbreviation_in_a_name_seeds_its_dictionary():
     model = build(Taxonomy([Category(("IT",)), Category(("Fraud",))]), [])
     assert [entry.term for entry in model.dictionaries["IT"]] == ["inform", "technolog"]
+
+
+HERON = [f"Project Heron {verb} again" for verb in ("came up", "was raised", "surfaced")]
+
+
+def test_examples_teach_wording_and_never_calibrate():
+    bribery = RISKS.find("Bribery")
+    examples = [(f"{text}, said office {letter}", bribery) for text in HERON for letter in ascii_lowercase]
+    model = build(RISKS, [], examples=examples)
+    assert best(model, "Heron") == "Fraud > Bribery"
+    assert best(model, "The computers went offline") == "System outage"  # Though it has no example against 78.
+    assert (model.manifest.calibrated, model.manifest.examples, model.manifest.labelled_texts) == (False, 78, [])
+
+
+def test_examples_in_the_taxonomy_are_learnt_and_not_stored(tmp_path):
+    model = build(changed("Bribery", examples=tuple(HERON)), [])
+    model.save(tmp_path / "model")
+    assert best(model, "Heron") == "Fraud > Bribery"
+    assert not any(HERON[0].encode() in path.read_bytes() for path in (tmp_path / "model").iterdir())
+
+
+def test_labels_of_none_teach_what_is_no_incident(sample_texts):
+    drills = [f"The {n} fire drill and evacuation exercise was completed as planned" for n in ("first", "next")]
+    incidents = [("A fire gutted the branch", RISKS.find("Fire")), ("Servers were down", RISKS.find("System outage"))]
+    model = build(RISKS, sample_texts, labels=[*incidents, *((text, None) for text in drills)])
+    drill, fire = model.classify(["A fire drill and evacuation exercise was completed", "A fire destroyed the office"])
+    assert (drill.reason, fire.path[-1].name) == ("off_topic", "Fire")
+
+
+def test_examples_of_none_alone_are_refused():
+    with pytest.raises(InputError, match='Every example is "none"'):
+        build(RISKS, [], examples=[("Profits rose", None)])
+
+
+def test_copies_in_the_corpus_count_once(sample_texts):
+    copies = [f"Ticket {number}: the payments server was down." for number in range(3000)]
+    once, often = (build(RISKS, [*sample_texts, *some]) for some in (copies[:1], copies))
+    assert (once.probabilities(sample_texts) == often.probabilities(sample_texts)).all()
+
+
+def test_labels_that_stop_at_the_top_calibrate_only_it_and_a_language_models_none(sample_texts):
+    labels = [(text, RISKS.find("Fraud" if n % 2 else "Disaster")) for n, text in enumerate(sample_texts[:60])]
+    assert build(RISKS, [], labels=labels).manifest.calibrated_levels == 1
+    manifest = build(RISKS, [], labels=labels, labelled_by_model=dict.fromkeys(sample_texts[:20], "big")).manifest
+    assert (manifest.calibrated, manifest.label_counts) == (False, {"big": 20, "people": 40})

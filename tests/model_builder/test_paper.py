@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from sklearn.metrics.pairwise import cosine_similarity
 
 from model_builder.build import build
@@ -21,6 +20,8 @@ TOPICS = (
     "outage server network downtime crash datacentre",
     "flood storm river rain basement damage",
 )
+gensim = pytest.importorskip("gensim", reason="gensim has no wheel for this Python")
+
 TAXONOMY = Taxonomy(
     [
         Category(("Theft",), keywords=("unauthorised", "zeppelin")),
@@ -70,7 +71,7 @@ def test_only_long_labels_take_the_words_of_representative_texts():
 
 @pytest.mark.parametrize("name", ["glove.txt", "glove.txt.gz", "word2vec.txt", "word2vec.bin"])
 def test_generic_vectors_add_neighbours_from_any_format(tmp_path, name):
-    vectors = KeyedVectors(2)
+    vectors = gensim.models.KeyedVectors(2)
     vectors.add_vectors(["theft", "robbery", "heist", "tennis"], [[1, 0], [1, 0.1], [1, 0.2], [0, 1]])
     vectors.save_word2vec_format(tmp_path / name, binary=name.endswith("bin"), write_header="word2vec" in name)
     model = paper_model("generic_vectors", vectors=tmp_path / name)

@@ -36,7 +36,7 @@ def test_any_file_that_is_cut_short_changed_or_missing_is_refused(copy):
 
 @pytest.mark.parametrize(
     ("field", "value", "message"),
-    [("format_version", 2, "newer format .*Upgrade"), ("calibrated", True, "does not match the model's id")],
+    [("format_version", 3, "newer format .*Upgrade"), ("calibrated", True, "does not match the model's id")],
 )
 def test_changed_manifest_is_refused(copy, field, value, message):
     manifest = copy / "manifest.json"

@@ -1,16 +1,16 @@
 """Decides what each word becomes, and freezes that into the table which cleans texts and labels alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice, product
 from string import ascii_lowercase
 
-from nltk.stem import PorterStemmer
-
-from model_builder.dictionaries.dictionary import CleanCorpus
 from model_builder.features.cleaning import lists
+from model_builder.features.cleaning.cues import fit_cues, language_cues, negation_roles
 from model_builder.features.cleaning.entities import entity_forms
+from model_builder.features.cleaning.stemming import inflections, stem
+from model_builder.features.corpus import CleanCorpus
+from model_builder.features.english import common_words
 from model_builder.features.tfidf import count_words
 from model_builder.settings import CleaningSettings
 from risktag.taxonomy import Taxonomy
@@ -26,45 +26,68 @@ MAX_WORD_LENGTH = 40
 
 Forms = dict[str, list[str]]
 
-stem = cache(PorterStemmer().stem)
-
 
 def fit_cleaner(corpus: Sequence[str], taxonomy: Taxonomy, settings: CleaningSettings) -> Cleaner:
     return clean_corpus(corpus, taxonomy, settings).cleaner
 
 
 def clean_corpus(
-    texts: Sequence[str], taxonomy: Taxonomy, settings: CleaningSettings, general_words: Sequence[str] = ()
+    texts: Sequence[str],
+    taxonomy: Taxonomy,
+    settings: CleaningSettings,
+    examples: Sequence[str] = (),
+    names: Collection[str] = (),
+    general: bool = False,
 ) -> CleanCorpus:
-    """`general_words` become terms even if the corpus lacks them."""
-    counts = count_words(texts)
-    general = {word: -rank for rank, word in enumerate(general_words)}
-    forms, capitals_only = _fit_forms(counts, len(texts), taxonomy, settings, general)
-    usual_last = sorted(forms, key=lambda form: (counts[form], general.get(form, -len(general)), -len(form)))
+    """With `general`, common English words are terms even if no text has them, and negation and boilerplate count."""
+    counts, example_counts = count_words(texts), count_words(examples)
+    english = common_words() if general else {}
+    forms, capitals_only = _fit_forms(counts, len(texts), taxonomy, settings, [*english, *example_counts], names)
+    cues = language_cues()
+    if general:
+        plain = Cleaner.from_forms(forms, capitals_only)
+        forms = {phrase: plain.terms(phrase) for phrase in negation_roles() if " " in phrase} | forms
+        cues = fit_cues(forms, texts, _own_words(taxonomy) | set(split(" ".join(_abbreviations(settings)))))
+    counts += example_counts
+    usual_last = sorted(forms, key=lambda form: (counts[form], english.get(form, 0), -len(form)))
     spellings = {stem(form): form for form in usual_last if forms[form]}
     # The forms that go into the table first are found at the first probe.
-    cleaner = Cleaner.from_forms({form: forms[form] for form in reversed(usual_last)}, capitals_only)
+    cleaner = Cleaner.from_forms({form: forms[form] for form in reversed(usual_last)}, capitals_only, cues)
     spellings = {term: spellings.get(term, term) for term in cleaner.vocabulary}
-    return CleanCorpus(texts, cleaner, counts, spellings, general_words)
+    return CleanCorpus(texts, cleaner, counts, spellings, english, examples)
+
+
+def _abbreviations(settings: CleaningSettings) -> dict[str, str]:
+    return {**lists.ABBREVIATIONS, **settings.abbreviations}
+
+
+def _keywords(taxonomy: Taxonomy) -> list[str]:
+    return [keyword for category in taxonomy for keyword in (*category.keywords, *category.not_keywords)]
+
+
+def _own_words(taxonomy: Taxonomy) -> set[str]:
+    return set(split(" ".join([*(f"{c.name} {c.description}" for c in taxonomy), *_keywords(taxonomy)])))
 
 
 def _fit_forms(
-    counts: Counter[str], corpus_size: int, taxonomy: Taxonomy, settings: CleaningSettings, general_words: Iterable[str]
+    counts: Counter[str],
+    corpus_size: int,
+    taxonomy: Taxonomy,
+    settings: CleaningSettings,
+    wanted: Iterable[str],
+    names: Collection[str],
 ) -> tuple[Forms, set[str]]:
     """The terms of every form, and the forms that count only in capitals."""
-    abbreviations = {**lists.ABBREVIATIONS, **settings.abbreviations}
-    keywords = [keyword for category in taxonomy for keyword in (*category.keywords, *category.not_keywords)]
+    abbreviations, keywords = _abbreviations(settings), _keywords(taxonomy)
     labels = [split(text) for text in (*(category.name for category in taxonomy), *keywords, *settings.keep_words)]
-    own = {word for label in labels for word in label} | {word for c in taxonomy for word in split(c.description)}
-    wanted = {*general_words, *split(" ".join(abbreviations.values())), "not"}
-    forms = _word_forms(counts, corpus_size, own, wanted, settings)
+    own = _own_words(taxonomy) | set(split(" ".join(settings.keep_words)))
+    forms = _word_forms(counts, corpus_size, own, {*wanted, *split(" ".join(abbreviations.values())), "not"}, settings)
 
     named, protected = " ".join(f" {' '.join(label)} " for label in labels), set(map(stem, own))
-    for form in entity_forms(forms, settings):
+    for form in (*entity_forms(forms, settings), *sorted(forms.keys() & names)):
         if not (f" {form} " in named if " " in form else stem(form) in protected):
             forms[form] = []
-    negations = [verb + ending for verb in lists.NEGATED_VERBS for ending in (" t", "t")]
-    forms |= dict.fromkeys([*negations, "cannot"], forms["not"])
+    forms |= dict.fromkeys([*lists.CONTRACTIONS, "cannot"], forms["not"])
 
     plain = Cleaner.from_forms(forms)
     short_forms = {" ".join(split(short)): short for short in abbreviations if split(short)}
@@ -84,10 +107,10 @@ def _word_forms(
         (word for word, count in counts.items() if count >= settings.min_texts or not is_large),
         key=lambda word: (-counts[word], word),
     )
-    words = {*frequent[:MAX_CORPUS_WORDS], *wanted, *_inflections(own)}
+    words = {*frequent[:MAX_CORPUS_WORDS], *wanted, *inflections(own)}
     stems = {word: stem(word) for word in (*filter(_is_wordlike, words), *own)}
     common = {stems[word] for word in stems if is_large and counts[word] > settings.max_text_share * corpus_size}
-    stops = lists.STOP_WORDS if settings.library_stop_words else frozenset()
+    stops = lists.stop_words() if settings.library_stop_words else frozenset()
     protected = set(map(stem, own))
 
     forms: Forms = {word: [] for word in (*stops, *ascii_lowercase)}
@@ -99,17 +122,6 @@ def _word_forms(
 
 def _is_wordlike(word: str) -> bool:
     return 1 < len(word) <= MAX_WORD_LENGTH and not any(map(str.isdigit, word))
-
-
-def _inflections(words: Iterable[str]) -> set[str]:
-    """A keyword should match however a later text inflects it, although the worker does not stem."""
-    found = set()
-    for word in words:
-        root = stem(word)
-        roots = {word, word.removesuffix("e"), root, root.removesuffix("e"), root + root[-1]}
-        guesses = {start + ending for start in roots for ending in ("", "e", "s", "es", "ed", "ing", "er", "ers")}
-        found |= {guess for guess in (*guesses, root[:-1] + "y") if stem(guess) == root}
-    return found
 
 
 def _phrases(keywords: Iterable[str], forms: Forms, cleaner: Cleaner, long_forms: Mapping[str, list[str]]) -> Forms:
