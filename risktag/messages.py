@@ -80,7 +80,7 @@ class Correction(BaseModel):
 
 
 class Verdict(BaseModel):
-    """What the model said."""
+    """What a model, or a language model, said."""
 
     status: Status
     path: list[Step]
@@ -147,7 +147,9 @@ class Result(BaseModel):
     source: Source | None = Field(None, description="Present on results from Kafka.")
     fields: dict[str, Any] = Field(default_factory=dict, description="The input fields named by --keep.")
     correction: AppliedCorrection | None = Field(None, description="Present on corrected results.")
-    opinion: Opinion | None = Field(None, description="Present when a language model decided.")
+    opinion: Opinion | None = Field(
+        None, description="Present once a language model has answered, also under a correction."
+    )
     also: dict[str, Dimension] = Field(default_factory=dict, description="By the names given with --also.")
 
 

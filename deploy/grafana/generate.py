@@ -98,6 +98,15 @@ ROWS = {
             },
         ),
     ],
+    "Second opinion (with --llm)": [
+        bars("Opinions by outcome", {"{{outcome}}": count("opinions_total", by="outcome")}),
+        lines("Results awaiting an opinion", "short", {"Backlog": f"sum({series('opinion_backlog_results')})"}),
+        lines("Longest wait for an opinion", "s", {"Oldest": f"max({series('opinion_wait_seconds')})"}),
+        bars("Language model requests", {"Requests": count("llm_requests_total")}, span=6),
+        bars("Language model failures", {"After all retries": count("llm_failures_total")}, span=6),
+        lines("Time for an answer", "s", quantiles("llm_seconds", (0.5, 0.99)), span=6),
+        bars("Tokens", {"{{kind}}": count("llm_tokens_total", by="kind")}, span=6),
+    ],
 }
 
 

@@ -173,3 +173,22 @@ tests:
       - {series: 'risktag_model_load_failures_total{job="r"}', values: 0x5 1x10}
     promql_expr_test:
       - {expr: *firing, eval_time: 10m, exp_samples: [{labels: '{alertname="RisktagModelRefused"}', value: 1}]}
+
+  - name: a language model that keeps up, then stops answering
+    interval: 1m
+    input_series:
+      - *ready
+      - {series: 'risktag_opinion_wait_seconds{job="r"}', values: 20x30 60+60x40}
+      - {series: 'risktag_opinions_total{job="r", outcome="agreed"}', values: 0+50x30 1500x40}
+      - {series: 'risktag_opinions_total{job="r", outcome="unusable"}', values: 0+1x30 30x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 40m, exp_samples: []}
+      - {expr: *firing, eval_time: 60m, exp_samples: [{labels: '{alertname="RisktagOpinionsLate"}', value: 1}]}
+
+  - name: a language model whose answers cannot be used
+    interval: 1m
+    input_series:
+      - *ready
+      - {series: 'risktag_opinions_total{job="r", outcome="unusable"}', values: 0+1x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 20m, exp_samples: [{labels: '{alertname="RisktagOpinionsUnusable"}', value: 1}]}

@@ -96,3 +96,20 @@ groups:
         annotations:
           summary: A worker refused a new model and still uses the old one.
           runbook: docs/runbook.md#risktagmodelrefused
+
+      - alert: RisktagOpinionsLate
+        expr: max by (job) (max_over_time(risktag_opinion_wait_seconds[3m])) > 900
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A doubtful result has waited over 15 minutes for the language model.
+          runbook: docs/runbook.md#risktagopinionslate
+
+      - alert: RisktagOpinionsUnusable
+        expr: |
+          sum by (job) (increase(risktag_opinions_total{outcome=~"unusable|text_expired"}[1d]))
+            > clamp_min(0.2 * sum by (job) (increase(risktag_opinions_total[1d])), 4.5)
+        labels: {severity: warning}
+        annotations:
+          summary: Many doubtful results end with no opinion.
+          runbook: docs/runbook.md#risktagopinionsunusable

@@ -8,13 +8,12 @@ from typing import Any
 
 from risktag.files.formats.sheet_writer import is_as_written
 from risktag.files.overwriting import IsOwn, check_overwrite, own_table
-from risktag.files.result_columns import header, row_of
+from risktag.files.result_columns import NO_VERDICT, header, kept_columns, row_of
 from risktag.files.writers import Encoded, encode_rows, json_lines, output_format, table_writer
 from risktag.limits import MAX_LEVELS
 from risktag.messages import Result
 
 RESULTS_AT_ONCE = 1000
-NO_VERDICT = {"status": None, "path": (), "reason": None}  # For a result from before a further model was added.
 
 
 def write_results(
@@ -34,13 +33,14 @@ def write_results(
     """
     ending, count, remaining = output_format(out), 0, iter(results)
     further = computed or {}
+    columns = dict(zip(dict.fromkeys(keep), kept_columns(keep, further), strict=True))
 
     def with_cells(result: dict[str, Any]) -> dict[str, Any]:
-        kept = {name: result.get("fields", {}).get(name) for name in keep}
+        kept = {column: result.get("fields", {}).get(name) for name, column in columns.items()}
         verdicts = {name: result.get("also", {}).get(name, NO_VERDICT) for name in also}
         return result | {"fields": kept | {name: cell(result) for name, cell in further.items()}, "also": verdicts}
 
-    with results_writer(out, depth, [*keep, *further], inputs, force, also) as write:
+    with results_writer(out, depth, [*columns.values(), *further], inputs, force, also) as write:
         while batch := list(islice(remaining, RESULTS_AT_ONCE)):
             if ending != ".jsonl":
                 batch = list(map(with_cells, batch))

@@ -10,18 +10,12 @@ from risktag.fields import Fields
 from risktag.files import read_incidents
 from risktag.files.incidents import in_batches
 from risktag.files.results import write_results
+from risktag.llm.opinion import OPINION_COLUMNS
 from risktag.llm.request import Request
 from risktag.llm.second_opinion import SecondOpinion
 from risktag.model import Model
 
 Json = dict[str, Any]
-
-# What a table adds to the usual columns.
-OPINION_COLUMNS: dict[str, Callable[[Json], object]] = {
-    "decided_by": lambda result: result["decided_by"],
-    "opinion_model": lambda result: result.get("opinion", {}).get("model"),
-    "opinion_why": lambda result: result.get("opinion", {}).get("why"),
-}
 
 
 def backfill_with_opinions(

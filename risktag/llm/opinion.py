@@ -1,10 +1,18 @@
 """The second opinion: which results to ask about, and what an answer makes of a result. Nothing here sends."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from risktag.corrections import Json, corrected_path
 from risktag.taxonomy import Taxonomy
+
+# What a table adds to the usual columns.
+OPINION_COLUMNS: dict[str, Callable[[Json], object]] = {
+    "decided_by": lambda result: result.get("decided_by", "model"),
+    "opinion_model": lambda result: result.get("opinion", {}).get("model"),
+    "opinion_why": lambda result: result.get("opinion", {}).get("why"),
+}
 
 
 @dataclass(frozen=True)
@@ -18,7 +26,15 @@ class Answer:
 
 def wants_opinion(result: Mapping[str, Any], text: str, below: float) -> bool:
     """Whether the frozen model's result for `text` is worth a request. `below` is --llm-below."""
-    if result["decided_by"] != "model" or not any(map(str.isalpha, text)):
+    return is_doubtful(result, below) and has_words(text)
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def is_doubtful(result: Mapping[str, Any], below: float) -> bool:
+    if result["decided_by"] != "model":
         return False
     if below >= 1 or result["reason"] == "unsupported_language":
         return True
@@ -32,12 +48,21 @@ def leaf_score(result: Mapping[str, Any]) -> float:
 
 def apply_opinion(result: Mapping[str, Any], answer: Answer, taxonomy: Taxonomy) -> dict[str, Any]:
     """A copy of `result` that follows the answer, unless a person decided or the taxonomy has lost the category."""
-    if result["decided_by"] == "person" or (answer.code is not None and answer.code not in taxonomy.by_code):
+    if result["status"] == "corrected" or (answer.code is not None and answer.code not in taxonomy.by_code):
         return dict(result)
     earlier = result.get("opinion")
     overruled = earlier["overruled"] if earlier else {name: result[name] for name in ("status", "path", "reason")}
     opinion = {"model": answer.model, "why": answer.why, "overruled": overruled}
     return {**result, **_verdict(answer.code, taxonomy), "decided_by": "llm", "opinion": opinion}
+
+
+def answer_in(result: Mapping[str, Any], taxonomy: Taxonomy) -> Answer | None:
+    """The answer behind a result's opinion. None if it has none, or if the taxonomy has no category of those names."""
+    if not (opinion := result.get("opinion")):
+        return None
+    verdict = result["correction"]["overruled"] if result.get("correction") else result
+    path = corrected_path({"names": [step["name"] for step in verdict["path"]]}, taxonomy)
+    return None if path is None else Answer(opinion["model"], path[-1]["code"] if path else None, opinion["why"])
 
 
 def _verdict(code: str | None, taxonomy: Taxonomy) -> dict[str, Any]:

@@ -52,6 +52,10 @@ class Cluster:
     oauth_token_file: Path | None = None
 
     @property
+    def opinions_group(self) -> str:
+        return f"{self.group}.opinions"
+
+    @property
     def topics(self) -> Topics:
         topics = Topics(
             self.topic,

@@ -1,4 +1,4 @@
-"""What is known about one incident, and how an update or a correction changes it."""
+"""What is known about one incident, and how an update, a correction or an opinion changes it."""
 
 from dataclasses import dataclass, field
 from time import time
@@ -7,6 +7,7 @@ from typing import Self
 import orjson
 
 from risktag.corrections import Json, correction_of, pinned, with_correction
+from risktag.llm.opinion import answer_in, apply_opinion
 from risktag.taxonomy import Taxonomy
 from stream_app.kafka import exact_json
 from stream_app.kafka.envelopes import BadRecordError
@@ -20,7 +21,7 @@ from stream_app.kafka.positions import (
     position_of,
 )
 from stream_app.kafka.records import Record
-from stream_app.worker.outcomes import CorrectionUpdate, IncidentUpdate, Update
+from stream_app.worker.outcomes import CorrectionUpdate, IncidentUpdate, OpinionUpdate, Update
 from stream_app.worker.output import RESULT_HEADER, Message, Output
 
 UNKNOWN_CATEGORY = "The model's taxonomy has no such category, or several of that name. Give its code or its path."
@@ -60,15 +61,23 @@ class IncidentState:
         A correction that the taxonomy cannot take raises BadRecordError, and changes nothing.
         """
         if isinstance(update, IncidentUpdate):
-            if self._take_result(update) and self.correction is None:
-                return self._with_positions(update.message)
+            earlier = self.result
+            if self._take_result(update):
+                kept_opinion = earlier is not None and self._keep_opinion(earlier, update, taxonomy)
+                if self.correction is None and not kept_opinion:
+                    return self._with_positions(update.message)
+        elif isinstance(update, OpinionUpdate):
+            if self.position is None and self.result is None:
+                return _forgetting(update.id)
+            if update.answer and self.result and self.awaits_opinion(update.text_hash):
+                self.result = exact_json.dumps(apply_opinion(exact_json.loads(self.result), update.answer, taxonomy))
         elif _says_forget(update.record):
             self._forget_correction(position_of(update.record))
             if not self._came_after(update.record):
                 had_result = self.result is not None
                 self.position = None
                 self._keep(None, None)
-                return Message(update.id.encode(), None, [(FORGET_HEADER, b"")]) if had_result else None
+                return _forgetting(update.id) if had_result else None
         else:
             self._take_correction(update, taxonomy)
         if self.position is None and self.result is None:
@@ -79,6 +88,13 @@ class IncidentState:
         message = output.message(update.id, result, update.record)
         self._keep(result, message.nested)
         return self._with_positions(message)
+
+    def awaits_opinion(self, text_hash: str) -> bool:
+        """Whether the incident still has this text, and only the frozen model has decided."""
+        if self.result is None or self.correction is not None:
+            return False
+        result = orjson.loads(self.result)
+        return bool(result["text_hash"] == text_hash and "opinion" not in result)
 
     def restore_result(self, published: Record) -> None:
         """Takes back a message from the labelled topic, with the correction that it is under."""
@@ -128,6 +144,16 @@ class IncidentState:
             self._keep(update.result, update.message.nested)
         return position is not None
 
+    def _keep_opinion(self, earlier: bytes, update: IncidentUpdate, taxonomy: Taxonomy) -> bool:
+        """Moves the earlier result's opinion to the new one, if the text is the same. Returns whether it did."""
+        if update.result is None or b'"opinion"' not in earlier:  # Most have none, and need not be parsed.
+            return False
+        result = orjson.loads(earlier)
+        answer = answer_in(result, taxonomy) if result["text_hash"] == update.result["text_hash"] else None
+        if answer:
+            self.result = exact_json.dumps(apply_opinion(update.result, answer, taxonomy))
+        return answer is not None
+
     def _take_correction(self, update: CorrectionUpdate, taxonomy: Taxonomy) -> None:
         position = _advance(self.correction_position, update.record)
         if position and position.is_at(self.correction_position):
@@ -168,6 +194,10 @@ def _advance(known: Position | None, record: Record) -> Position | None:
     if known is None:
         return position
     return None if is_stale(position, known, replayed=origin is not None) else position.after(known)
+
+
+def _forgetting(incident_id: str) -> Message:
+    return Message(incident_id.encode(), None, [(FORGET_HEADER, b"")])
 
 
 def _says_forget(record: Record) -> bool:

@@ -6,7 +6,7 @@ therefore published last. A worker that dies on the way has not acked, and its s
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from aiokafka.errors import KafkaError
@@ -48,9 +48,16 @@ class Reconciler:
         """Returns once Redis is complete, having rebuilt it if need be."""
         await self._read(())
 
+    async def read_all(self, ids: set[str]) -> AsyncIterator[dict[str, IncidentState]]:
+        """The states of these ids, in as many parts as their size needs."""
+        while ids:
+            _, states = await self._read(ids)
+            ids = ids - states.keys()
+            yield states
+
     async def settle(self, outcomes: Outcomes, taxonomy: Taxonomy, output: Output, publish: Publish) -> None:
         """Publishes and stores the updates. Any that cannot be used are rejected in `outcomes`."""
-        pending: list[Update] = [*outcomes.updates, *outcomes.corrections]
+        pending: list[Update] = [*outcomes.updates, *outcomes.corrections, *outcomes.opinions]
         while pending:
             generation, states = await self._read({update.id for update in pending})
             applied, messages, causes = [], [], []

@@ -13,7 +13,7 @@ from stream_app.kafka.admin import connect, offsets_of, require_topics
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.records import Record
 from stream_app.tools.reading import read_records
-from stream_app.tools.results import CORRECTION_COLUMNS, read_result
+from stream_app.tools.results import DECISION_COLUMNS, read_result
 
 # An id is in two partitions only if partitions were added to the topic. Then the later message wins.
 KEEP_LAST = """
@@ -46,9 +46,7 @@ def export_results(cluster: Cluster, out: Path, force: bool = False) -> int:
             depth = max(depth, *map(len, paths))
             kept |= dict.fromkeys(result.get("fields", ()))
             also |= dict.fromkeys(result.get("also", ()))
-        return write_results(
-            out, results(), depth, list(kept), force=force, computed=CORRECTION_COLUMNS, also=list(also)
-        )
+        return write_results(out, results(), depth, list(kept), force=force, computed=DECISION_COLUMNS, also=list(also))
 
 
 def _rows(messages: Iterable[Record]) -> Iterator[tuple[bytes | None, int, int, bytes | None]]:
@@ -56,5 +54,4 @@ def _rows(messages: Iterable[Record]) -> Iterator[tuple[bytes | None, int, int, 
         if message.value is None:
             yield message.key, message.partition, message.timestamp, None
         elif result := read_result(message):
-            result.setdefault("decided_by", "person" if result["status"] == "corrected" else "model")
             yield message.key, message.partition, message.timestamp, exact_json.dumps(result)

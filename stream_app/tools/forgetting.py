@@ -40,10 +40,13 @@ def forget(cluster: Cluster, ids: Collection[str], redis: str | None, id_field: 
         if not redis and (corrections or any(header_text(message, POSITION_HEADER) for _, message in results)):
             raise InputError("The workers keep these incidents in Redis too. Give its URL with --redis.")
 
+        # Erased before the tombstones, so that no opinion follows them, and after, in case of a rebuild meanwhile.
+        in_redis = access.forget(redis, topics.labelled, list(ids)) if redis else None
         # Corrections go first: with one left, a rebuild of Redis would bring its id back.
         send_all(cluster, topics.corrections, _tombstones(corrections))
         send_all(cluster, topics.labelled, _tombstones(results))
-        in_redis = access.forget(redis, topics.labelled, list(ids)) if redis else None
+        if redis:
+            access.forget(redis, topics.labelled, list(ids))
         erased, without_id = _erase_letters(cluster, admin, ids, fields)
     return Forgotten(_count_held(results), _count_held(corrections), erased, in_redis, without_id)
 

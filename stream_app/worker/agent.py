@@ -3,16 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from faust import StreamT
 
 from risktag.errors import RisktagError
-from risktag.fields import Fields
-from risktag.model import Model
-from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.consumer import Batch, Feed
 from stream_app.kafka.delivery import alarm_at, deliver
 from stream_app.kafka.groups import RefusalError
@@ -21,31 +17,16 @@ from stream_app.monitoring.metrics import Metrics
 from stream_app.monitoring.pages import add_pages, listen
 from stream_app.state.reconciliation import Reconciler
 from stream_app.worker.driver import App
-from stream_app.worker.formats import Format
 from stream_app.worker.outcomes import Outcomes
 from stream_app.worker.output import MAX_DEAD_BYTES, TOO_LARGE_FOR_TOPIC, Message, Output, Rejection, dead_letter
 from stream_app.worker.placement import Placement
+from stream_app.worker.settings import Models, Settings, load_models
 from stream_app.worker.watchers import Watchers
 
+if TYPE_CHECKING:
+    from stream_app.opinions.agent import Opinions
+
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Settings:
-    model: Path
-    cluster: Cluster
-    fields: Fields
-    format: Format
-    redis: str | None
-    session_timeout: int
-    host: str
-    port: int
-
-
-def load_model(path: Path) -> Model:
-    model = Model.load(path)
-    model.label(["Warm up."])  # Compiling takes seconds, which a batch in flight does not have.
-    return model
 
 
 def needs_redis(topic: str) -> RefusalError:
@@ -53,27 +34,48 @@ def needs_redis(topic: str) -> RefusalError:
 
 
 class Worker:
-    def __init__(self, settings: Settings, model: Model, reconciler: Reconciler | None, health: Health) -> None:
+    def __init__(self, settings: Settings, models: Models, reconciler: Reconciler | None, health: Health) -> None:
         self._settings, self._reconciler, self._health = settings, reconciler, health
         self._topics = settings.cluster.topics
         inputs = self._topics.incidents, self._topics.corrections
         self._metrics = Metrics(health, inputs)
         self._placement: Placement | None = None
-        self._use(model)
+        self._publishing = asyncio.Lock()  # `deliver` must not run twice at once for one topic.
 
         feed = Feed(settings.cluster, settings.session_timeout, reconciler is not None, self._metrics.count_lost)
         self.app = App(settings.cluster, feed, listen(settings.host, settings.port))
         self.app.agent(self.app.batches(*inputs), name="label")(self._label)
         add_pages(self.app, health, self._metrics.registry)
         Watchers(feed, reconciler, health, self._metrics, settings.session_timeout).add_to(self.app)
+        self._opinions = self._add_opinions()
+        self._use(models)
+
+    async def drain(self) -> None:
+        """Finishes the batch in flight, commits, and leaves the consumer groups."""
+        await self.app.feed.drain()
+        if self._opinions:
+            await self._opinions.leave()
 
     async def reload(self) -> None:
-        """The batch in flight finishes with the model that it started with."""
+        """All the models change together, or none does. The batch in flight finishes with those it started with."""
         try:
-            self._use(await asyncio.to_thread(load_model, self._settings.model))
+            self._use(await asyncio.to_thread(load_models, self._settings))
         except (RisktagError, OSError) as error:
             self._metrics.load_failures.inc()
-            log.error("Keeping model %s. %s", self._model.id, error)
+            log.error("Keeping model %s. %s", self._models.main.id, error)
+
+    def _add_opinions(self) -> "Opinions | None":
+        if not (self._settings.second_opinion and self._reconciler):
+            return None
+        from stream_app.opinions.agent import Opinions
+
+        endpoint, below = self._settings.second_opinion
+        reconciler, registry = self._reconciler, self._metrics.registry
+
+        async def settle(outcomes: Outcomes) -> None:
+            await reconciler.settle(outcomes, self._models.main.taxonomy, self._output, self._publish)
+
+        return Opinions(self._settings, endpoint, below, self.app, reconciler, settle, registry)
 
     async def _label(self, batches: StreamT[Batch]) -> None:
         async for batch in batches:
@@ -85,11 +87,11 @@ class Worker:
             batch.ack()  # Only now that the broker has every outcome.
 
     async def _process(self, batch: Batch) -> None:
-        started, model, topics = monotonic(), self._model, self._topics
-        output = Output(self._settings.format, model.taxonomy.depth)
+        started, topics, output = monotonic(), self._topics, self._output
+        model, dimensions = self._models
         notes = self.app.feed.notes[topics.incidents]
         outcomes = Outcomes()
-        outcomes.add_incidents(batch.of(topics.incidents), model, self._settings.fields, output, notes)
+        outcomes.add_incidents(batch.of(topics.incidents), model, self._settings.fields, output, notes, dimensions)
         outcomes.add_corrections(batch.of(topics.corrections))
 
         if self._reconciler:
@@ -128,7 +130,8 @@ class Worker:
 
     async def _publish(self, messages: Sequence[Message]) -> list[Message]:
         """Returns those that are too large for the topic."""
-        return await deliver(self.app.kafka_producer, self._topics.labelled, messages)
+        async with self._publishing:
+            return await deliver(self.app.kafka_producer, self._topics.labelled, messages)
 
     async def _publish_dead(self, rejected: Sequence[Rejection]) -> None:
         """A letter is cut shorter until the topic takes it."""
@@ -139,9 +142,14 @@ class Worker:
             rejected = [rejection for rejection, letter in zip(rejected, letters, strict=True) if letter in too_large]
             max_bytes //= 2
 
-    def _use(self, model: Model) -> None:
-        self._model = model
+    def _use(self, models: Models) -> None:
+        self._models, model = models, models.main
+        self._output = Output(self._settings.format, model.taxonomy.depth, tuple(models.dimensions))
         self._metrics.use(model)
         if self._reconciler:
             self._reconciler.taxonomy = model.taxonomy
+        if self._opinions:
+            self._opinions.use(model.taxonomy)
         log.info("Using model %s.", model.id)
+        for name, further in models.dimensions.items():
+            log.info('Using model %s for "%s".', further.id, name)

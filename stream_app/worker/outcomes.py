@@ -1,12 +1,14 @@
 """Turns a batch of records into what each one says about an incident, with the model's results."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from risktag.dimensions import add_dimensions
 from risktag.fields import Fields, Incident
+from risktag.llm.opinion import Answer
 from risktag.messages import Correction
 from risktag.model import Model
 from stream_app.kafka.envelopes import BadRecordError, Tombstone, read_correction, read_id, read_incident
@@ -35,7 +37,16 @@ class CorrectionUpdate(NamedTuple):
     correction: dict[str, Any] | None
 
 
-Update: TypeAlias = IncidentUpdate | CorrectionUpdate
+class OpinionUpdate(NamedTuple):
+    """A language model's answer about one text. With None, the incident's result is only published again."""
+
+    id: str
+    record: Record  # The result that was asked about.
+    text_hash: str
+    answer: Answer | None
+
+
+Update: TypeAlias = IncidentUpdate | CorrectionUpdate | OpinionUpdate
 AnyUpdate = TypeVar("AnyUpdate", IncidentUpdate, CorrectionUpdate)
 
 
@@ -45,16 +56,25 @@ class Outcomes:
 
     updates: list[IncidentUpdate] = field(default_factory=list)
     corrections: list[CorrectionUpdate] = field(default_factory=list)
+    opinions: list[OpinionUpdate] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
     words: int = 0
     unknown_words: int = 0
 
     def add_incidents(
-        self, records: Sequence[Record], model: Model, fields: Fields, output: Output, notes: Notes
+        self,
+        records: Sequence[Record],
+        model: Model,
+        fields: Fields,
+        output: Output,
+        notes: Notes,
+        dimensions: Mapping[str, Model] | None = None,
     ) -> None:
         parsed = self._read_incidents(records, fields, notes)
         incidents = [incident for _, incident in parsed if isinstance(incident, Incident)]
-        labelled = model.label([incident.text for incident in incidents], [incident.id for incident in incidents])
+        texts = [incident.text for incident in incidents]
+        labelled = model.label(texts, [incident.id for incident in incidents])
+        add_dimensions(labelled.results, texts, dimensions or {})
         self.words += labelled.words
         self.unknown_words += labelled.unknown_words
         results = iter(labelled.results)
@@ -89,6 +109,7 @@ class Outcomes:
         """Makes a dead letter of an update that turned out to be unusable."""
         self.updates = [other for other in self.updates if other is not update]
         self.corrections = [other for other in self.corrections if other is not update]
+        self.opinions = [other for other in self.opinions if other is not update]
         self._add_rejection(update.record, error, update.id)
 
     def _read_incidents(

@@ -40,15 +40,16 @@ class Rejection(NamedTuple):
 class Output:
     format: Format = Format.NESTED
     depth: int = 0  # The number of levels that the flat formats have columns for.
+    also: tuple[str, ...] = ()  # The further models that they have columns for.
 
     def message(self, incident_id: str, result: dict[str, Any] | None, cause: Record) -> Message:
         """A result, or with None a tombstone, that carries on the trace of the record that caused it."""
-        headers = _trace(cause.headers) if cause.headers else []
+        headers = trace_headers(cause.headers) if cause.headers else []
         if result is None:
             return Message(incident_id.encode(), None, headers)
         value = nested = exact_json.dumps(result)
         if self.format is not Format.NESTED:
-            flat = flatten(result, self.depth)
+            flat = flatten(result, self.depth, self.also)
             value = exact_json.dumps(with_schema(flat) if self.format is Format.CONNECT else flat)
             headers.append((RESULT_HEADER, nested))
         return Message(incident_id.encode(), value, headers, nested)
@@ -86,11 +87,11 @@ def dead_letter(rejection: Rejection, id_field: str | None, max_bytes: int = MAX
         why.cut_from = str(record.cut_from or size)
         key = key and key[: int(max_bytes * CUT_KEY_SHARE)]
         value = value and value[:max_bytes]
-        headers = _trace(headers)
+        headers = trace_headers(headers)
     added = why.model_dump(by_alias=True, exclude_none=True)
     return Message(key, value, [*headers, *((name, text.encode()) for name, text in added.items())])
 
 
-def _trace(headers: Headers) -> list[tuple[str, bytes]]:
+def trace_headers(headers: Headers) -> list[tuple[str, bytes]]:
     found = {name: value for name, value in headers if name in TRACE_HEADERS and len(value or b"") <= MAX_TRACE_BYTES}
     return list(found.items())

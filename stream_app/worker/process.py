@@ -26,7 +26,8 @@ from stream_app.monitoring import logs
 from stream_app.monitoring.health import Health
 from stream_app.state.reconciliation import Reconciler
 from stream_app.state.store import Store
-from stream_app.worker.agent import Settings, Worker, load_model, needs_redis
+from stream_app.worker.agent import Worker, needs_redis
+from stream_app.worker.settings import Settings, load_models
 
 DRAIN_SECONDS = 15  # Well inside the 30 that Kubernetes allows by default.
 LEAVE_SECONDS = 5
@@ -61,7 +62,7 @@ async def _serve(settings: Settings) -> None:
     reconciler = _check_cluster(settings, health)
     if reconciler:
         await reconciler.check_access()
-    worker = Worker(settings, load_model(settings.model), reconciler, health)
+    worker = Worker(settings, load_models(settings), reconciler, health)
     gc.freeze()  # Or full collections would walk all the libraries' objects, in the middle of a batch.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
@@ -73,7 +74,7 @@ async def _serve(settings: Settings) -> None:
     async def drain_on_request() -> None:
         await stop.wait()
         health.report("stop", "Stopping.", quietly=True)
-        await app.feed.drain()
+        await worker.drain()
 
     def request_stop() -> None:
         # On a thread, so that it holds even when the event loop hangs.

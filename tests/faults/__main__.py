@@ -1,4 +1,4 @@
-"""Two workers on Apache Kafka and Redis, through crashes, outages, rebalances, careless producers and a model swap."""
+"""Two workers on Apache Kafka and Redis, through crashes, outages, careless producers and a failing language model."""
 
 import argparse
 import sys

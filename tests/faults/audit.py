@@ -4,8 +4,11 @@ import json
 from collections import Counter, defaultdict
 from itertools import groupby
 
+from risktag.llm.opinion import is_doubtful
+from tests.faults.endpoint import belief_about
 
-def audit(rig, plan, sent, models, redis):
+
+def audit(rig, plan, sent, models, redis, below):
     """The number of failures of each check. `sent` has the partition and offset of each planned record."""
     published, last = set(), {}
     messages = rig.read(rig.topics.labelled)
@@ -30,13 +33,25 @@ def audit(rig, plan, sent, models, redis):
     stored_counts = {code.decode(): int(count) for code, count in redis.hgetall(f"{prefix}:counts").items()}
     stored = {id.decode(): value for id, value in redis.hscan_iter(f"{prefix}:results", count=5000)}
     print(f"Read {len(messages):,} messages for {len(last):,} keys, and {len(dead):,} dead letters.")
+    opinions = Counter(result["decided_by"] for result in map(json.loads, live.values()))["llm"]
+    print(f"The language model decided {opinions:,} of {len(live):,} last results.")
     return {
         "incidents lost": len(places["incident"].keys() - published - _replaced_elsewhere(plan, sent)),
         "dead letters lost or wrong": len(places["bad"].items() ^ dead.items()),
         "keys with a wrong last message": _wrong_keys(plan, last, live, models, _corrections(plan, sent, refused)),
+        "opinions missing": sum(is_doubtful(result, below) for result in map(json.loads, live.values())),
+        "opinions about another text": sum(map(_has_wrong_opinion, map(json.loads, live.values()))),
         "results that differ in Redis": len({id for id, _ in stored.items() ^ live.items()}),
         "counts that differ in Redis": len({code for code, _ in stored_counts.items() ^ counts.items()}),
     }
+
+
+def _has_wrong_opinion(result):
+    if "opinion" not in result:
+        return result["decided_by"] == "llm"
+    verdict = result["correction"]["overruled"] if "correction" in result else result
+    names = [step["name"] for step in verdict["path"]] or ["none"]
+    return (result["opinion"]["why"], names) != (result["text_hash"], [belief_about(result["text_hash"])])
 
 
 def _replaced_elsewhere(plan, sent):
@@ -96,4 +111,6 @@ def _is_right(result, expected, correction):
         ):
             return False
         result |= applied["overruled"] | {"decided_by": "model"}
+    if "opinion" in result:
+        result |= result["opinion"]["overruled"] | {"decided_by": "model"}
     return all(result[name] == value for name, value in expected.items())

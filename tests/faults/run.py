@@ -12,14 +12,16 @@ from risktag import Model
 from risktag.files import SAMPLE, read_incidents
 from stream_app.kafka.positions import ORIGIN_HEADER, Position
 from tests.faults.audit import audit
+from tests.faults.endpoint import FAILURES, believe, doubt_threshold
 from tests.faults.plan import make_plan
+from tests.services.language_model import StandIn
 from tests.services.rig import RISKTAG
 from tests.services.topic_admin import set_partitions
 
 SESSION_SECONDS = 4  # How long the group waits for a worker that was killed.
 CALM_SHARE = 0.4  # The last records meet no fault, so that memory is measured in processes that live on.
 MAX_GROWTH_BYTES = 25_000_000
-FAULTS = ["kill", "flush_redis", "restart_redis", "kill_while_redis_is_down", "rebalance", "freeze"]
+FAULTS = ["kill", "flush_redis", "restart_redis", "kill_while_redis_is_down", "rebalance", "freeze", "fail_endpoint"]
 ORDERING_FAULTS = ["switch_partitioner", "skew_clock", "replay_old_records", "evict_redis_key"]
 PARTITIONERS = ["murmur2_random", "consistent_random"]  # Java's and librdkafka's.
 CLOCK_ERRORS_MS = [-3_600_000, 120_000]
@@ -36,7 +38,17 @@ class FaultRun:
         self.origins = {}  # The position of each incident record, as a dead letter would have it.
         rig.model = rig.folder / "current"
         rig.model.symlink_to(model_paths[0])
-        flags = "--redis", redis.url, "--session-timeout", SESSION_SECONDS
+        self.endpoint = rig.enter_context(StandIn(believe))
+        self.below = doubt_threshold(Model.load(model_paths[0]), self.plan)
+        flags = (
+            "--redis",
+            redis.url,
+            "--session-timeout",
+            SESSION_SECONDS,
+            *self.endpoint.flags,
+            "--llm-below",
+            self.below,
+        )
         self.workers = [rig.worker(*flags, program=program) for _ in range(2)]
 
     def schedule(self, rounds):
@@ -50,12 +62,16 @@ class FaultRun:
         for fault in faults:
             self.supervise(lambda: all(worker.is_ready() for worker in self.workers))
             print(f"{self.next:>9,} sent: {fault.replace('_', ' ')}", flush=True)
+            is_endpoint_failing = self.endpoint.respond is not believe
             self.send(self.share)
             getattr(self, fault)()
+            if is_endpoint_failing and fault != "fail_endpoint":  # So it has failed through one more fault.
+                self.mend_endpoint()
+        self.mend_endpoint()
         growth = self.calm()
         models = {model.id: model for model in map(Model.load, self.model_paths)}
         expected = list(models)["swap_model" in faults]
-        return audit(self.rig, self.plan, self.sent, models, self.client) | {
+        return audit(self.rig, self.plan, self.sent, models, self.client, self.below) | {
             "workers with the wrong model": sum(
                 not w.metric("risktag_model_info", model=expected) for w in self.workers
             ),
@@ -69,10 +85,14 @@ class FaultRun:
         memory = []
         for count in (len(self.sent) - self.next) // 3, len(self.sent):
             self.send(count)
-            self.supervise(lambda: self.uncommitted() == 0 and all(worker.is_ready() for worker in self.workers))
+            self.supervise(self.is_idle)
             memory.append([worker.metric("process_resident_memory_bytes") for worker in self.workers])
             print(f"{self.next:>9,} done: memory", " and ".join(f"{size / 1e6:.0f} MB" for size in memory[-1]))
         return [after - before for before, after in zip(*memory, strict=True)]
+
+    def is_idle(self):
+        has_work = self.uncommitted() or self.rig.awaiting_opinions()
+        return not has_work and all(worker.is_ready() for worker in self.workers)
 
     def send(self, count):
         topics, producer = self.rig.topics, self.rig.producer
@@ -150,6 +170,18 @@ class FaultRun:
         self.send(self.share)
         time.sleep(SESSION_SECONDS + 2)
         worker.process.send_signal(signal.SIGCONT)
+
+    def fail_endpoint(self):
+        self.endpoint.respond = self.random.choice(FAILURES)
+        if self.random.random() < 1 / (len(FAILURES) + 1):
+            self.endpoint.stop()
+        self.send(self.share)
+        self.supervise(lambda: self.uncommitted() == 0)  # Labelling goes on.
+
+    def mend_endpoint(self):
+        self.endpoint.stop()
+        self.endpoint.respond = believe
+        self.endpoint.start()
 
     def switch_partitioner(self):
         """The workers are paused, so that they find each id's old and new partitions in one backlog."""

@@ -71,6 +71,7 @@ class Rig(ExitStack):
         self.client = {"bootstrap.servers": kafka.address, "log_level": 0, "reconnect.backoff.max.ms": 500}
         self.producer = self.new_producer()
         self._watcher = self.enter_context(closing(self.new_consumer(name)))  # Reads offsets, and never joins.
+        self._opinions_watcher = self.enter_context(closing(self.new_consumer(self.cluster.opinions_group)))
         with connect(self.cluster) as admin:
             create_topics(admin, self.cluster, partitions, None)
 
@@ -127,14 +128,17 @@ class Rig(ExitStack):
 
     def uncommitted(self):
         """How many offsets of the input topics the workers have yet to commit."""
-        inputs = [
-            TopicPartition(t, p)
-            for t in (self.topics.incidents, self.topics.corrections)
-            for p in range(self.partitions)
-        ]
+        return self._uncommitted(self._watcher, self.topics.incidents, self.topics.corrections)
+
+    def awaiting_opinions(self):
+        """How many offsets of the labelled topic the second agent has yet to commit."""
+        return self._uncommitted(self._opinions_watcher, self.topics.labelled)
+
+    def _uncommitted(self, watcher, *topics):
+        partitions = [TopicPartition(topic, partition) for topic in topics for partition in range(self.partitions)]
         with suppress(KafkaException):  # The broker is restarting.
-            committed = self._watcher.committed(inputs, 10)
-            return sum(self._watcher.get_watermark_offsets(p, 10)[1] - max(p.offset, 0) for p in committed)
+            committed = watcher.committed(partitions, 10)
+            return sum(watcher.get_watermark_offsets(p, 10)[1] - max(p.offset, 0) for p in committed)
         return float("inf")
 
     def settle(self, worker=None, seconds=90):

@@ -19,11 +19,20 @@ from deploy.grafana.generate import FILE, dashboard_json
 from deploy.local.process import Process, free_port, require
 from risktag_ui.cli.app import app
 from stream_app.kafka.cluster import PASSWORD_VARIABLE
+from tests.services.language_model import StandIn
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
 RULES = yaml.safe_load((DEPLOY / "prometheus" / "alerts.yaml").read_text())
-ZERO_WHEN_HEALTHY = "Workers stalled", "Records waiting", "Records lost to retention", "Abstention"
+ZERO_WHEN_HEALTHY = (
+    "Workers stalled",
+    "Records waiting",
+    "Records lost to retention",
+    "Abstention",
+    "Results awaiting an opinion",
+    "Longest wait for an opinion",
+    "Language model failures",
+)
 
 
 def promtool(*arguments):
@@ -112,7 +121,8 @@ class Prometheus(Process):
 
 
 def test_every_panel_has_data_and_a_stall_fires_its_alert(rig, redis, sample_texts, tmp_path):
-    workers = [rig.worker("--redis", redis.url, "--session-timeout", 4) for _ in range(2)]
+    flags = "--redis", redis.url, "--session-timeout", 4, *rig.enter_context(StandIn()).flags
+    workers = [rig.worker(*flags) for _ in range(2)]
     with Prometheus(tmp_path, workers) as prometheus:
         prometheus.wait_until(lambda: prometheus.values("sum(risktag_ready)") == [2])
         rig.send_incidents(sample_texts * 3)
@@ -121,6 +131,7 @@ def test_every_panel_has_data_and_a_stall_fires_its_alert(rig, redis, sample_tex
         rig.settle()
         prometheus.wait_until(lambda: prometheus.values("sum(risktag_records_total)") == [len(sample_texts) * 3 + 2])
         prometheus.wait_until(lambda: prometheus.values("count(risktag_consumer_lag_records)") == [6])
+        prometheus.wait_until(lambda: any(prometheus.values("increase(risktag_opinions_total[5m])")))
 
         panels = [panel for panel in json.loads(FILE.read_text())["panels"] if panel["type"] != "row"]
         for panel in panels:

@@ -18,6 +18,7 @@ from stream_app.kafka import oauth
 from stream_app.kafka.admin import explain
 from stream_app.kafka.cluster import Cluster
 from stream_app.state.store import RIGHTS
+from tests.services.language_model import StandIn
 from tests.services.secured import PASSWORD, SCOPE, USER, TokenEndpoint, access_token
 from tests.services.web import WebProcess
 
@@ -48,11 +49,11 @@ def allow(rig, kind, name, operations, user=USER):
 
 def grant_documented_rights(rig, command, user):
     [row] = [line for line in DOCS.splitlines() if line.startswith(f"| `{command}` |")]
-    *cells, group = [cell.strip(" `") for cell in row.split("|")[2:-1]]
+    *cells, groups = [cell.strip(" `") for cell in row.split("|")[2:-1]]
     for topic, cell in zip(rig.topics, cells, strict=True):
         if cell:
             allow(rig, "TOPIC", topic, cell.replace("Configs", "_Configs").upper().split(", "), user)
-    if group:
+    for group in re.findall(r"risktag[\w.]*", groups):
         allow(rig, "GROUP", group.replace("risktag", rig.cluster.group), ["READ"], user)
 
 
@@ -167,6 +168,18 @@ def test_the_web_page_works_as_it_is_deployed_with_only_its_documented_rights(ri
             form = {"category": "ET2", "seen": html.unescape(re.findall(r'name="seen" value="(.*?)"', page)[0])}
             web.request("POST", f"/answer?id={id}", headers=person, data=form)
         assert rig.settle(worker)[str(id)]["correction"]["who"] == "analyst"
+
+
+def test_second_opinions_need_only_their_documented_rights(rig, kafka, redis_url, tmp_path):
+    endpoint = rig.enter_context(StandIn())
+    flags = "--redis", redis_url, "--session-timeout", 4, *endpoint.flags, "--llm-below", 1
+    flags += tuple(as_user(kafka, tmp_path, "asker"))
+    grant_documented_rights(rig, "serve --redis", "asker")
+    refused = rig.worker(*flags)
+    assert refused.process.wait(60) == 1 and rig.cluster.opinions_group in refused.log.splitlines()[-1]
+    grant_documented_rights(rig, "serve --llm", "asker")
+    rig.send_incidents(["A flood closed the branch."])
+    rig.worker(*flags).wait_until(lambda: rig.latest().get("0", {}).get("decided_by") == "llm")
 
 
 def test_a_missing_right_is_named_and_the_password_is_not_blamed(rig, kafka, tmp_path):

@@ -20,10 +20,10 @@ IMPORT_WORKER_MODULES = """
 from importlib import import_module
 from pkgutil import walk_packages
 
-import risktag.llm.client, risktag.llm.labelling, risktag.llm.opinion, risktag_ui.cli.app
-from stream_app import monitoring, state, worker
+import risktag_ui.cli.app
+from stream_app import monitoring, opinions, state, worker
 
-for package in monitoring, state, worker:
+for package in monitoring, opinions, state, worker:
     for module in walk_packages(package.__path__, f"{package.__name__}."):
         import_module(module.name)
 """

@@ -168,8 +168,7 @@ class LiveRegister(Register):
                 latest[(record.key or b"").decode(errors="replace")] = None
             elif result := read_result(record):
                 with suppress(ValidationError):  # No worker wrote it.
-                    # Format 1 has no `decided_by`, which validation fills in.
-                    latest[result["id"]] = result | {"decided_by": Result.model_validate(result).decided_by}
+                    latest[Result.model_validate(result).id] = result
         with self._changing:
             self.index.remove(incident_id for incident_id, result in latest.items() if result is None)
             self.index.put(self._row(result) for result in latest.values() if result)

@@ -20,7 +20,7 @@ from risktag_ui.web.rendering import page
 from risktag_ui.web.routes.lookup import category_with_code, register_of
 from risktag_ui.web.site import CurrentSite
 from risktag_ui.web.wording import OUTSIDE_THE_TREE
-from stream_app.tools.results import CORRECTION_COLUMNS
+from stream_app.tools.results import DECISION_COLUMNS
 
 PAGE_ROWS = 50
 
@@ -76,7 +76,7 @@ def results(
     path = Path(mkdtemp(prefix="risktag-"), f"results.{ending}")
     try:
         write_results(
-            path, selected, taxonomy.depth, list(index.kept), computed=CORRECTION_COLUMNS, also=list(index.dimensions)
+            path, selected, taxonomy.depth, list(index.kept), computed=DECISION_COLUMNS, also=list(index.dimensions)
         )
     except BaseException:
         rmtree(path.parent)
