@@ -8,6 +8,8 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Container
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -22,7 +24,11 @@ from risktag.llm.opinion import leaf_score
 from risktag.text.markup import escaped
 from tests.services.language_model import StandIn, replaying
 
-SETS = ("osha", "vcdb", "cfpb", "pcold", "construction")
+SETS = ("osha", "vcdb", "cfpb", "pcold", "pcold-taught", "construction")
+TAUGHT = "-taught"  # Ends the name of a set with no corpus, to have each half of its texts teach the other's model.
+ANSWERS = {"construction": 120}  # How many texts `annotate` picks, where it is not 300.
+RECORDED = Path(__file__).parent / "recorded"
+
 ALONE = "risktag alone"
 REBUILT = "Rebuilt with its answers; none asked at run time"
 QUARTER = "The same, asking about the least sure quarter"
@@ -37,75 +43,109 @@ class Column(NamedTuple):
     notes: list[str]
 
 
+class Fold(NamedTuple):
+    corpus: Path | None  # The texts that a build may see.
+    answers: dict[str, str]  # The recorded answers for those, by text.
+    scored: set[str]  # The ids of the gold texts that its models are scored on.
+
+
 class Run:
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
-        self.data = DATA / name
+        self.data = DATA / name.removesuffix(TAUGHT)
         self.folder = folder
         self.has_corpus = (self.data / "corpus.jsonl.gz").exists()
         self.taxonomy_source = self.data / "taxonomy.csv" if self.has_corpus else "basel"
         self.taxonomy = read_taxonomy(self.taxonomy_source)
         self.gold = {label.id: label.category for label in read_labels(self.data / "gold.jsonl.gz", self.taxonomy)}
+        self.gold_texts = read_texts(self.data / "gold.jsonl.gz")
+        self.file_numbers = count()
         self.notes = []
 
     def measure(self) -> Column:
-        models = {ALONE: self.build("alone")}
-        if self.has_corpus:
-            models[REBUILT] = self.build("rebuilt", "--labels", self.annotate(models[ALONE]))
-        results = {row: self.classify(model, self.data / "gold.jsonl.gz") for row, model in models.items()}
+        folds = self.folds()
+        models = [self.build(fold.corpus if self.has_corpus else None) for fold in folds]
+        results = {ALONE: self.classify(models, folds, self.gold)}
+        if folds[0].corpus:
+            labels = [self.annotate(model, fold) for model, fold in zip(models, folds, strict=True)]
+            models = [self.build(fold.corpus, "--labels", file) for fold, file in zip(folds, labels, strict=True)]
+            results[REBUILT] = self.classify(models, folds, self.gold)
         all_gold = {row: cell(self.f1(found)) for row, found in results.items()}
         if not (self.data / "llm-gold-labels.jsonl.gz").exists():
             return Column({}, all_gold, self.notes)
-        texts, answers = self.recorded("gold")
-        ids = {incident.id for incident in read_incidents(texts)}
-        results = {row: [result for result in found if result["id"] in ids] for row, found in results.items()}
-        best = REBUILT if self.has_corpus else ALONE
-        scores = sorted(map(leaf_score, results[best]))
+        paths = self.recorded(self.data / "llm-gold-labels.jsonl.gz")
+        results = {row: [result for result in found if result["id"] in paths] for row, found in results.items()}
+        scores = sorted(map(leaf_score, results.get(REBUILT, results[ALONE])))
         quarter = max(scores[len(scores) // 4], 0.001)  # At 0, not even abstentions would be asked about.
-        with StandIn(replaying(answers)) as server:
+        with StandIn(replaying(by_text(paths, self.gold_texts))) as server:
             for row, flags in {QUARTER: ["--llm-below", quarter], DEFAULT: [], EVERY: ["--llm-below", 1]}.items():
-                results[row] = self.classify(models[best], texts, *server.flags, *flags)
+                results[row] = self.classify(models, folds, paths, *server.flags, *flags)
         f1 = {row: self.f1(found) for row, found in results.items()}
         cells = {row: cell(levels) for row, levels in f1.items()}
         for row in (QUARTER, DEFAULT):
-            cells[row] += f" ({sum(result['decided_by'] == 'llm' for result in results[row]) / len(ids):.0%} asked)"
+            cells[row] += f" ({sum(result['decided_by'] == 'llm' for result in results[row]) / len(paths):.0%} asked)"
         cells[SHARE] = f"{f1[QUARTER][0].weighted / f1[EVERY][0].weighted:.1%}"
-        self.notes.append(f"{len(ids)} gold texts have a recorded answer. The quarter is `--llm-below {quarter}`.")
+        self.notes.append(f"{len(paths)} gold texts have a recorded answer. The quarter is `--llm-below {quarter}`.")
         return Column(cells, all_gold, self.notes)
 
-    def annotate(self, model: Path) -> Path:
-        recorded_texts, answers = self.recorded("corpus")
-        out = self.folder / "labels.csv"
-        with StandIn(replaying(answers)) as server:
-            flags = ["--out", out, "--force", "-n", len(answers), *server.flags]
-            self.risktag("annotate", model, self.data / "corpus.jsonl.gz", *flags, may_fail=True)
+    def folds(self) -> list[Fold]:
+        if self.has_corpus:
+            corpus = self.data / "corpus.jsonl.gz"
+            paths = self.recorded(self.data / "llm-corpus-labels.jsonl.gz", RECORDED / f"{self.name}.jsonl")
+            return [Fold(corpus, by_text(paths, read_texts(corpus)), set(self.gold))]
+        if not self.name.endswith(TAUGHT):
+            return [Fold(None, {}, set(self.gold))]
+        self.notes.append(
+            "Two-fold: Basel is rebuilt with the texts and recorded answers of one half, and scored on the other half"
+            " against people's labels, which no build sees."
+        )
+        paths, ids = self.recorded(self.data / "llm-gold-labels.jsonl.gz"), list(self.gold_texts)
+        halves = [{i: self.gold_texts[i] for i in half} for half in (ids[::2], ids[1::2])]
+        return [Fold(self.write_texts(half), by_text(paths, half), set(ids) - set(half)) for half in halves]
+
+    def annotate(self, model: Path, fold: Fold) -> Path:
+        out = self.new_path("labels.csv")
+        with StandIn(replaying(fold.answers)) as server:
+            flags = ["--out", out, "--force", "-n", ANSWERS.get(self.name, 300), *server.flags]
+            self.risktag("annotate", model, fold.corpus, *flags, may_fail=True)
             picked = {request.incident for request in server.requests}
-            if missing := picked - set(answers):
+            if missing := picked - set(fold.answers):
                 self.notes.append(
                     f"{len(missing)} of the {len(picked)} texts that `annotate` picked have NO RECORDED ANSWER. It was"
                     " run again on only the texts that have one, so the figures do not measure its choice."
                 )
             if missing or not out.exists():
-                self.risktag("annotate", model, recorded_texts, *flags)
-        self.notes.append(f"The rebuild had {len(read_labels(out, self.taxonomy))} answers.")
+                answered = {i: text for i, text in read_texts(fold.corpus).items() if as_sent(text) in fold.answers}
+                self.risktag("annotate", model, self.write_texts(answered), *flags)
+        self.notes.append(f"A rebuild had {len(read_labels(out, self.taxonomy))} answers.")
         return out
 
-    def recorded(self, part: str) -> tuple[Path, dict[str, str]]:
-        """A file of the texts that have a recorded answer, without labels, and those answers by text."""
-        texts = {incident.id: incident.text for incident in read_incidents(self.data / f"{part}.jsonl.gz")}
-        labels = read_labels(self.data / f"llm-{part}-labels.jsonl.gz", self.taxonomy)
-        path = self.folder / f"recorded-{part}.jsonl"
-        write_rows(path, ["id", "text"], ([label.id, escaped(texts[label.id])] for label in labels))
-        paths = ("none" if label.category is None else str(self.taxonomy[label.category]) for label in labels)
-        return path, dict(zip((as_sent(texts[label.id]) for label in labels), paths, strict=True))
+    def recorded(self, *files: Path) -> dict[str, str]:
+        """The recorded answers by id, each a path or "none"."""
+        labels = (label for file in files for label in read_labels(file, self.taxonomy))
+        return {label.id: "none" if label.category is None else str(self.taxonomy[label.category]) for label in labels}
 
-    def build(self, name: str, *flags) -> Path:
-        corpus = ["--corpus", self.data / "corpus.jsonl.gz"] if self.has_corpus else []
-        self.risktag("build", "--taxonomy", self.taxonomy_source, *corpus, *flags, "--out", self.folder / name)
-        return self.folder / name
+    def build(self, corpus: Path | None, *flags) -> Path:
+        out = self.new_path("model")
+        corpus_flags = ["--corpus", corpus] if corpus else []
+        self.risktag("build", "--taxonomy", self.taxonomy_source, *corpus_flags, *flags, "--out", out)
+        return out
 
-    def classify(self, model: Path, texts: Path, *flags) -> list[dict]:
-        return [json.loads(line) for line in self.risktag("classify", model, texts, *flags).splitlines()]
+    def classify(self, models: list[Path], folds: list[Fold], ids: Container[str], *flags) -> list[dict]:
+        """The results for these gold texts, each from the model of the fold that scores it."""
+        results = []
+        for model, fold in zip(models, folds, strict=True):
+            texts = self.write_texts({i: text for i, text in self.gold_texts.items() if i in ids and i in fold.scored})
+            results += map(json.loads, self.risktag("classify", model, texts, *flags).splitlines())
+        return results
+
+    def write_texts(self, texts: dict[str, str]) -> Path:
+        path = self.new_path("texts.jsonl")
+        write_rows(path, ["id", "text"], ([i, escaped(text)] for i, text in texts.items()))
+        return path
+
+    def new_path(self, name: str) -> Path:
+        return self.folder / f"{next(self.file_numbers)}-{name}"
 
     def f1(self, results: list[dict]):
         """Of the language model's path where it decided, and of the model's best full path elsewhere."""
@@ -124,6 +164,15 @@ class Run:
         if done.returncode and not may_fail:
             sys.exit(f"{self.name}: risktag {arguments[0]} failed.\n{done.stderr.decode()}")
         return done.stdout
+
+
+def read_texts(file: Path) -> dict[str, str]:
+    return {incident.id: incident.text for incident in read_incidents(file)}
+
+
+def by_text(paths: dict[str, str], texts: dict[str, str]) -> dict[str, str]:
+    """The answers for those of `texts` that have one, by the text as it is sent."""
+    return {as_sent(texts[i]): path for i, path in paths.items() if i in texts}
 
 
 def print_columns(title: str, columns: dict[str, dict[str, str]], rows: list[str]) -> None:
