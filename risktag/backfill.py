@@ -53,7 +53,7 @@ def backfill(
         model.score(["Warm up."])
     batches: Iterator[Any] = (tuple(zip(*batch, strict=True)) for batch in in_batches(read_incidents(source, fields)))
     statuses: Counter[str] = Counter()
-    with results_writer(out, model.taxonomy.depth, fields.keep, [source], force, list(dimensions)) as write:
+    with results_writer(out, model.taxonomy.depth, fields.keep, [source], force, list(dimensions), model) as write:
         for encoded, counts in _label_all(partial(_label, model_path, also, ending), batches):
             write(encoded)
             statuses += counts

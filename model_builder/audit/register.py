@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from model_builder.audit.migration import Move
 from model_builder.evaluation.gold import OWN_MODEL
 from risktag.errors import InputError
-from risktag.fields import Fields, lookup
+from risktag.fields import Fields, Record, as_text, lookup
 from risktag.files import WrittenLabel, read_written_labels
+from risktag.files.edited_results import LEVELS
+from risktag.files.formats.sheet_writer import is_as_written
 from risktag.files.incident_columns import TITLES
 from risktag.files.overwriting import check_overwrite, own_table
 from risktag.files.own_files import (
@@ -19,12 +21,13 @@ from risktag.files.own_files import (
     SUGGESTIONS,
     is_results,
     is_review_sheet,
+    undefused,
 )
 from risktag.files.table import name_key
 from risktag.files.writers import write_rows
 from risktag.files.written_labels import ANSWERS
 from risktag.model import Model
-from risktag.taxonomy import PATH_SEPARATOR
+from risktag.taxonomy import NO_INCIDENT, PATH_SEPARATOR
 
 
 class Register(NamedTuple):
@@ -53,8 +56,12 @@ def read_register(path: Path, fields: Fields, label_fields: Sequence[str] | None
 
 def check_register_path(out: Path, *inputs: Path, register: Register, model: Model, force: bool) -> None:
     """Carried labels look like anyone's labels, so they are never taken for this command's earlier output."""
-    is_own = None if register.crosswalk_only else own_table(_header(register, model))
-    check_overwrite(out, *inputs, force=force, is_own=is_own)
+    is_own_table = own_table(_header(register, model), is_unedited=_label_fits_levels)
+
+    def is_own(path: Path) -> bool:
+        return (path.suffix.lower() != ".xlsx" or is_as_written(path)) and is_own_table(path)
+
+    check_overwrite(out, *inputs, force=force, is_own=None if register.crosswalk_only else is_own)
 
 
 def write_register(out: Path, register: Register, moves: Sequence[Move], model: Model) -> None:
@@ -67,6 +74,13 @@ def write_register(out: Path, register: Register, moves: Sequence[Move], model: 
         else:
             table.append([*map(row.record.get, old_columns), *map(_new_cells(row, move, model).get, new_columns)])
     write_rows(out, _header(register, model), table, "Register")
+
+
+def _label_fits_levels(row: Record) -> bool:
+    """A person who settles a flagged row changes one or the other."""
+    label, *levels = (undefused(as_text(row.get(name))) for name in ("label", *(name for name, _ in LEVELS)))
+    path = PATH_SEPARATOR.join(filter(None, levels))
+    return label == path or (label == NO_INCIDENT and not path and not row.get("flag"))
 
 
 def _header(register: Register, model: Model) -> list[str]:

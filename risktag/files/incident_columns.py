@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from risktag.fields import Fields, as_text
 from risktag.files.cells import is_code, is_prose
-from risktag.files.formats.choosing import RECORDS
+from risktag.files.formats.choosing import RECORDS, is_aside
 from risktag.files.levels import describe
 from risktag.files.table import Table, has_column, name_key, quoted, usual_columns
 
@@ -47,6 +47,10 @@ _REMARKS = re.compile(
     r"note|comment|remark|resolution|actions?$|owner|categor|label|level|path|suggestion|evidence|why|type|basel|name"
     r"|business|group|department|address|location|product|source"
 )
+_ABOUT_AN_EVENT = re.compile(r"(events?|incidents?|issues?|loss(es)?|problems?|happened|wrong)$")
+_PERIOD = re.compile(
+    r"((jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*|q[1-4]|h[12]|fy\W?\d+|20\d\d|\W)++", re.IGNORECASE
+)
 ADVICE = "Choose one, or several, with --text-field."
 
 
@@ -84,15 +88,22 @@ def count_known(fields: Fields, columns: Sequence[str]) -> int:
 
 
 def could_hold_incidents(table: Table, chosen: Table) -> bool:
-    """Whatever its columns are called, it has texts beside ids, dates or a column of the chosen table."""
+    """Whether a table with few known names may still hold incidents, by its own name or by what is in it."""
     if any(column.role in ("name", "keywords") for column in describe(table.columns)):
         return False  # A taxonomy.
-    if not table.prose_columns() and not usual_columns(table.columns, TEXTS):
+    phrases = [name for name in table.columns if any(" " in as_text(value) for value in table.values(name))]
+    is_next_period = table.header and _PERIOD.fullmatch(table.part) and _PERIOD.fullmatch(chosen.part)
+    if phrases and (is_next_period or (is_aside(chosen.part) and not is_aside(table.part))):
+        return True
+    prose = table.prose_columns()
+    if not prose and not usual_columns(table.columns, TEXTS):
         return False
+    if any(_ABOUT_AN_EVENT.search(name_key(name)) for name in prose):
+        return True
     columns = [table.values(column) for column in table.columns]
     has_codes = any(values and all(is_code(as_text(value)) for value in values) for values in columns)
     shared = set(map(name_key, table.columns)) & set(map(name_key, chosen.columns)) - {""}
-    return has_codes or not table.header or bool(shared and table.prose_columns() and len(columns) > 1)
+    return has_codes or not table.header or bool(shared and prose and len(columns) > 1)
 
 
 def _likely_id(table: Table) -> str | None:
@@ -110,18 +121,19 @@ def _usual_text(table: Table) -> list[str]:
     if not title and not text:
         return []
     for column in table.columns:
-        if RECORDS.fullmatch(name_key(column)) and any(map(_lists_texts, table.values(column))):
+        may_be_envelope = RECORDS.fullmatch(name_key(column)) or (len(table.sample) == 1 and not is_aside(column))
+        if may_be_envelope and any(map(_lists_texts, table.values(column))):
             raise table.error(
                 f'each {table.unit} has a list "{column}" that may hold the incidents. Export those as records of their'
                 " own or, to read the outer ones, name their text with --text-field."
             )
     known = usual_columns(table.columns, [set.union(*TEXTS)])
-    if not (text and table.values(text)):
+    if not (text and any(" " in as_text(value).strip() for value in table.values(text))):
         # With no text to be had where it usually is, sentences in another column are likely to be the text.
         unread = [name for name in table.prose_columns() if name not in (title, *known)]
         unread = [name for name in unread if not _REMARKS.search(name_key(name))]
-        if unread and _length(table, unread[0]) > _length(table, title):
-            found = f'only "{title}" would be read' if title else f'"{text}" is empty'
+        if unread and _length(table, unread[0]) > max(_length(table, title), _length(table, text)):
+            found = f'only "{title}" would be read' if title else f'"{text}" has no sentences'
             raise table.error(f'{found}, but "{unread[0]}" may hold the text. {ADVICE}')
     if title and not text:
         table.cautions.append(f'Only "{title}" is read. If another column holds the text, name each with --text-field.')
@@ -139,5 +151,6 @@ def _length(table: Table, column: str | None) -> int:
 
 
 def _lists_texts(value: object) -> bool:
-    records = [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    items = list(value.values()) if isinstance(value, dict) else value
+    records = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
     return any(is_prose(record[name]) for record in records for name in usual_columns(list(record), TEXTS))

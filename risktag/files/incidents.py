@@ -1,5 +1,6 @@
 """Reads incidents from a file."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from operator import itemgetter
@@ -60,6 +61,8 @@ def read_rows(
                     continue
                 if not incident_id and previous_id and _goes_on(table, record, text, previous_text):
                     table.reject("the text seems to go on from the row above. Join them, or give it an id.", number)
+            elif text[:1].islower() and table.header and _is_rest_of_row(incident_id, previous_id, previous_text):
+                table.reject("the row seems to go on from the one above. Put its text in quotation marks.", number)
             if not incident_id:
                 without_id += 1
                 if need_ids:
@@ -106,6 +109,12 @@ def _check_first_row(table: Table, fields: Fields) -> None:
 def _is_note(cell: str, previous_id: str) -> bool:
     """Whether the id column holds words, such as the heading of a section, in place of an id."""
     return not is_code(cell) and (" " in cell or is_code(previous_id))
+
+
+def _is_rest_of_row(cell: str | None, previous_id: str, previous_text: str) -> bool:
+    """After a line break in a text, the words up to the next comma land in the id column."""
+    are_words = bool(cell and re.fullmatch(r"[A-Z][a-z]+|[A-Za-z]+( [A-Za-z]+)+", cell))
+    return are_words and is_code(previous_id) and previous_text[:1].isupper()
 
 
 def _goes_on(table: Table, record: Record, text: str, previous_text: str) -> bool:

@@ -10,12 +10,24 @@ from risktag.files.table import Table, name_key
 from risktag.text.markup import plain_text
 
 _LEVEL = re.compile(r"(?<![a-z])(?:level|lvl|lv|l|tier)[\W_]*(\d{1,2})(?!\d)")
+_LEVELS_IN_WORDS = [
+    re.compile(rf"\b(?:(?:{ordinal})[ _-](?:level|tier)|(?:level|tier)[ _-](?:{cardinal}))$", re.IGNORECASE)
+    for ordinal, cardinal in (
+        ("first|1st", "one|i"),
+        ("second|2nd", "two|ii"),
+        ("third|3rd", "three|iii"),
+        ("fourth|4th", "four|iv"),
+    )
+]
+_MINUS = re.compile(r"\([-−–]\)|^[-−–]|[-−–]$")
 _KEYWORDS = (
-    r"(key ?words?|key ?(phrase|term)s?|(search|trigger) (term|word)s|synonyms?|alt(ernative)? ?labels?|aliases)"
+    r"(key ?words?|key ?(phrase|term)s?|(search|trigger) (term|word)s|synonyms?|alt(ernative)? ?labels?|aliases"
+    r"|\bkws?\b)"
 )
 _AGAINST = (
     r"\b(not?|non|neg|negative|negated|anti|against|counter|exclu[a-z]*|stop|block(ed)?|avoid|ignore|without|except"
-    r"|forbidden|minus|blacklist(ed)?|deny|veto|unwanted)"
+    r"|forbidden|minus|blacklist(ed)?|deny|veto|unwanted|irrelevant|unrelated|misleading|false|wrong|bad|opposite"
+    r"|contra[a-z]*|reject(ed)?|disqualif[a-z]*|never|don ?t|banned|suppress[a-z]*)"
 )
 # Tried in order on the words of a column's name, less its level.
 _LIST_ROLES = {
@@ -69,13 +81,21 @@ def words_of(name: str) -> str:
 
 
 def _numbered(name: str) -> Column:
-    spaced = re.sub(r"(?<=[a-z])(?=L)", " ", name).casefold()  # As in "RiskLevel1".
+    spelt = _spelt_out(name)
+    spaced = re.sub(r"(?<=[a-z])(?=L)", " ", spelt).casefold()  # As in "RiskLevel1".
     found = _LEVEL.search(spaced)
-    words, key = _LEVEL.sub("", words_of(name)).strip(), name_key(_LEVEL.sub("", spaced))
+    words, key = _LEVEL.sub("", words_of(spelt)).strip(), name_key(_LEVEL.sub("", spaced))
     role = next((role for role, pattern in _LIST_ROLES.items() if pattern.search(words)), "")
     role = role or next((role for role, pattern in _ROLES.items() if pattern.search(key)), "")
     column = Column(name, None, role)
     return _with_level(column, int(found[1])) if found else column
+
+
+def _spelt_out(name: str) -> str:
+    """The name with "level 2" for "Level II" or "Second level", and "minus" for the sign in "Keywords (-)"."""
+    for number, pattern in enumerate(_LEVELS_IN_WORDS, 1):
+        name = pattern.sub(f"level {number}", name)
+    return _MINUS.sub(" minus ", name)
 
 
 def _with_level(column: Column, level: int) -> Column:
@@ -113,6 +133,8 @@ def cell(record: Record, column: str | None) -> str:
 
 def one_line(value: object) -> str:
     """A name or code. A dash or "n/a" is how people write an empty cell."""
+    if isinstance(value, dict) and "en" in value:  # It is given in several languages.
+        value = value["en"]
     text = " ".join(unicodedata.normalize("NFC", plain_text(as_text(value))).replace("\0", "").split())
     return "" if text.casefold() in _BLANKS else text
 

@@ -1,14 +1,11 @@
 """Decides whether a command may replace the file at its output path."""
 
 from collections.abc import Callable, Iterable
-from itertools import islice
 from pathlib import Path
 
 from risktag.errors import InputError
-from risktag.fields import as_text
+from risktag.fields import Record, as_text
 from risktag.files.formats.opening import all_tables, locate
-
-ROWS_CHECKED = 10_000
 
 IsOwn = Callable[[Path], bool]
 
@@ -32,10 +29,15 @@ def check_overwrite(out: Path, *inputs: str | Path, force: bool = False, is_own:
         )
 
 
-def own_table(required: Iterable[str], optional: Iterable[str] = (), answers: Iterable[str] = ()) -> IsOwn:
-    """Recognises a table by its columns.
+def own_table(
+    required: Iterable[str],
+    optional: Iterable[str] = (),
+    answers: Iterable[str] = (),
+    is_unedited: Callable[[Record], bool] = lambda row: True,
+) -> IsOwn:
+    """Recognises a table by its columns, and by `is_unedited` on each of its rows.
 
-    It must have the `required` ones. Those in `answers`, and any that are neither required nor optional, must be blank.
+    It must have the `required` columns. Those in `answers`, and any neither required nor optional, must be blank.
     """
     needed = set(required)
     written = (needed | set(optional)) - set(answers)
@@ -47,10 +49,10 @@ def own_table(required: Iterable[str], optional: Iterable[str] = (), answers: It
                 if len(tables) != 1 or not needed.issubset(tables[0].columns):
                     return False
                 (table,) = tables
-                # Where the header shows no other column, the first rows are enough to see that none has extra cells.
-                has_no_others = table.header and written.issuperset(table.columns)
-                for _, row in islice(table.records, ROWS_CHECKED if has_no_others else None):
-                    if any(as_text(row[name]).strip() for name in row.keys() - written):
+                for _, row in table.records:
+                    if not written.issuperset(row) and any(as_text(row[name]).strip() for name in row.keys() - written):
+                        return False
+                    if not is_unedited(row):
                         return False
                 return not table.problems
         except InputError:

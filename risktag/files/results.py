@@ -6,12 +6,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from risktag.files.edited_results import is_unedited_message, unedited_rows
 from risktag.files.formats.sheet_writer import is_as_written
 from risktag.files.overwriting import IsOwn, check_overwrite, own_table
 from risktag.files.result_columns import NO_VERDICT, header, kept_columns, row_of
 from risktag.files.writers import Encoded, encode_rows, json_lines, output_format, table_writer
 from risktag.limits import MAX_LEVELS
 from risktag.messages import Result
+from risktag.model import Model
 
 RESULTS_AT_ONCE = 1000
 
@@ -51,11 +53,20 @@ def write_results(
 
 @contextmanager
 def results_writer(
-    out: Path | None, depth: int, keep: Sequence[str], inputs: Sequence[str | Path], force: bool, also: Sequence[str]
+    out: Path | None,
+    depth: int,
+    keep: Sequence[str],
+    inputs: Sequence[str | Path],
+    force: bool,
+    also: Sequence[str],
+    model: Model | None = None,
 ) -> Iterator[Callable[[Encoded], object]]:
-    """Gives a function that appends the output of `encode_results`, which may run on another core."""
+    """Gives a function that appends the output of `encode_results`, which may run on another core.
+
+    With `model`, more edits are found in the results that it wrote earlier.
+    """
     if out:
-        check_overwrite(out, *inputs, force=force, is_own=_own_results(output_format(out), keep, also))
+        check_overwrite(out, *inputs, force=force, is_own=_own_results(output_format(out), keep, also, model))
     with table_writer(out, header(depth, keep, also), "Results") as write:
         yield write
 
@@ -66,10 +77,11 @@ def encode_results(results: list[dict[str, Any]], ending: str, depth: int) -> En
     return encode_rows([row_of(result, depth) for result in results], ending)
 
 
-def _own_results(ending: str, keep: Sequence[str], also: Sequence[str]) -> IsOwn:
+def _own_results(ending: str, keep: Sequence[str], also: Sequence[str], model: Model | None) -> IsOwn:
     if ending == ".jsonl":
-        return own_table(["id", "status", "path", "model", "text_hash"], Result.model_fields)
-    has_own_columns = own_table(header(1, ()), header(MAX_LEVELS, keep, also))
+        required = ["id", "status", "path", "model", "text_hash"]
+        return own_table(required, Result.model_fields, is_unedited=is_unedited_message)
+    required, optional = header(1, ()), header(MAX_LEVELS, keep, also)
     if ending == ".xlsx":
-        return lambda path: is_as_written(path) and has_own_columns(path)
-    return has_own_columns
+        return lambda path: is_as_written(path) and own_table(required, optional)(path)
+    return own_table(required, optional, is_unedited=unedited_rows(model))

@@ -133,6 +133,17 @@ def test_inferred_crosswalk_is_written_and_an_edited_one_is_not_replaced(run):
     assert 'Check the crosswalk for "Type 1"' in output
 
 
+@pytest.mark.parametrize("column", ["label", "level_1"])
+def test_migrated_file_that_a_person_edited_is_not_replaced(run, column):
+    write("in.csv", OLD[:20])
+    arguments = ["migrate", "in.csv", "--from", "type", "--map", "map.csv", "--out", "out.csv"]
+    run(*arguments)
+    first, *others = read("out.csv")
+    write("out.csv", [first | {column: "My own choice"}, *others])
+    with pytest.raises(InputError, match="--force"):
+        run(*arguments)
+
+
 def test_tiny_register_flags_a_plain_contradiction_and_obeys_a_person(run):
     texts = {"a": "A hurricane and flooding damaged the branch building.", "b": "A server outage stopped payments."}
     rows = [row for row in OLD if row["id"] not in WRONG][:8]

@@ -128,6 +128,21 @@ def test_output_that_would_lose_data_is_refused(model_path, tmp_path, name, mess
         run(model_path, source, tmp_path / name, "text")
 
 
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
+@pytest.mark.parametrize("edited", ["name", "status"])
+def test_results_edited_in_place_need_force(model, model_path, sample_texts, tmp_path, name, edited):
+    texts = [*sample_texts[:50], "", "Lovely weather"]
+    source, out = write(tmp_path / "in.jsonl", ({"text": text} for text in texts)), tmp_path / name
+    run(model_path, source, out)
+    run(model_path, source, out)
+    top = next(result.path[0].name for result in model.classify(texts) if result.path)
+    old, new = (top, "My own choice") if edited == "name" else ("abstained", "labelled")
+    out.write_bytes(content := out.read_bytes().replace(old.encode(), new.encode(), 1))
+    with pytest.raises(InputError, match="--force"):
+        run(model_path, source, out)
+    assert out.read_bytes() == content
+
+
 def test_cell_is_measured_in_utf16_units(model_path, tmp_path):
     source = write(tmp_path / "in.jsonl", [{"text": "Fire", "note": "🔥" * 17_000}])
     with pytest.raises(InputError, match="32,767 characters"):

@@ -19,6 +19,7 @@ _ASIDE = re.compile(
 )
 RECORDS = re.compile(
     r"categories|taxonomy|data|entries|events|incidents|issues|items|losses|records|results?|rows|tickets|values?"
+    r"|cases|complaints|docs|documents|hits"
 )
 
 
@@ -50,14 +51,14 @@ def _only_one(tables: list[Table], path: Path, recognise: Recognise, is_rival: I
         is_named_so = RECORDS.fullmatch(name_key(table.part.rpartition(".")[2]))
         if is_named_so and (score(table) or table.prose_columns()):
             return True
-        return not table.is_wrapper and score(table) >= score(wrapper) and not _is_aside(table)
+        return not table.is_wrapper and score(table) >= score(wrapper) and not is_aside(table.part)
 
     if tables[0].is_wrapper and any(holds_the_records(table, tables[0]) for table in tables):
         tables = tables[1:]
     if any(table.sample and score(table) for table in tables):
         tables = [table for table in tables if table.sample or table.is_wrapper]
     tables = [table for table in tables if not _is_legend(table, tables)] or tables
-    best = max(tables, key=lambda table: (score(table), not _is_aside(table), len(table.columns)))
+    best = max(tables, key=lambda table: (score(table), not is_aside(table.part), len(table.columns)))
     if not score(best):
         return best  # The reader says which column it misses.
 
@@ -65,7 +66,8 @@ def _only_one(tables: list[Table], path: Path, recognise: Recognise, is_rival: I
         # One known word on a cover sheet does not make it a rival.
         if table is best or score(table) >= 2:
             return True
-        if _is_aside(table) and not _is_aside(best):
+        is_sheet_of_errors = table.header and name_key(table.part) == "errors"  # In JSON, they are the export's own.
+        if is_aside(table.part) and not is_aside(best.part) and not is_sheet_of_errors:
             return False
         return score(table) == score(best) or _is_alike(table, best) or bool(is_rival and is_rival(table, best))
 
@@ -79,8 +81,8 @@ def _only_one(tables: list[Table], path: Path, recognise: Recognise, is_rival: I
     return first
 
 
-def _is_aside(table: Table) -> bool:
-    return bool(_ASIDE.fullmatch(name_key(table.part.rpartition(".")[2])))
+def is_aside(part: str) -> bool:
+    return bool(_ASIDE.fullmatch(name_key(part.rpartition(".")[2])))
 
 
 def _is_legend(table: Table, tables: list[Table]) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from risktag.errors import InputError
-from risktag.files.cells import Row, filled, is_code, shape
+from risktag.files.cells import Row, filled, is_code, is_prose, shape
 from risktag.files.formats.grids import grid_table
 from risktag.files.formats.headers import HEADER_WITHIN, find_header, score
 from risktag.files.formats.streams import HEAD_CHARACTERS, read_blocks
@@ -19,6 +19,7 @@ from risktag.limits import MAX_COLUMNS, MAX_TEXT_BYTES
 
 DELIMITERS = "\t,;|"  # Tab first: a file of one column ties, and its commas are then left alone.
 QUOTING_ADVICE = 'Put the whole cell in quotation marks, and double those inside it ("").'
+_ID = re.compile(r"[\w-]+")
 _INDENTED_NAME = re.compile(r"  +[^\W\d]")
 _COMMA_BETWEEN_CELLS = re.compile(r",(?! |\d{3}(?:[ .]|,\d{3}))")  # Not those in "then, at 5,000 feet".
 
@@ -90,16 +91,24 @@ def _split(lines: Iterable[str], delimiter: str, path: Path, keeps_indents: bool
 
 
 def _swallows_rows(row: list[str], delimiter: str) -> bool:
-    """Whether each line of a row that has several would be a whole row like the first, but for two stray quotes."""
-    lines = filter(None, delimiter.join(row).splitlines())
-    first, *others = lines if any(row) else [""]
-    pattern = _COMMA_BETWEEN_CELLS if delimiter == "," else re.compile(re.escape(delimiter))
-    if len(row) < 2 or not others or any(len(pattern.findall(line)) < len(row) - 1 for line in (first, *others)):
+    """Whether the lines of a row that has several would be rows like the first, but for two stray quotes."""
+    width = len(row)
+    lines = list(filter(None, delimiter.join(row).splitlines()))
+    if width < 2 or len(lines) < 2:
         return False
-    rows = [line.split(delimiter) for line in (first, *others)]
-    if delimiter == "\t" and all(len(cells) == len(row) for cells in rows):
+    between_cells = _COMMA_BETWEEN_CELLS if delimiter == "," else re.compile(re.escape(delimiter))
+    split = [between_cells.split(line) for line in lines]
+    rows = [cells for cells in split if len(cells) >= width]
+    if len(split[0]) < width or len(split[-1]) < width or 2 * len(rows) <= len(lines):
+        return False
+    if delimiter == "\t" and all(len(cells) == width and cells[0].strip() for cells in split):
         return True
-    return any(
-        all(is_code(cells[column]) for cells in rows) and len({shape(cells[column]) for cells in rows}) == 1
-        for column in (0, -1)
-    )
+    has_texts = len(rows) > 2 and all(len(cells) == width and any(map(is_prose, cells)) for cells in rows[:-1])
+    return any(_are_ids([cells[column] for cells in rows], has_texts) for column in (0, -1))
+
+
+def _are_ids(cells: list[str], beside_texts: bool) -> bool:
+    """Ids have digits in the same places. Beside several texts, any distinct words will do."""
+    if beside_texts and len(set(cells)) == len(cells) and all(_ID.fullmatch(cell) for cell in cells):
+        return True
+    return all(map(is_code, cells)) and len(set(map(shape, cells))) == 1

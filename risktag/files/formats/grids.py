@@ -1,10 +1,9 @@
 """A table from rows of cells, with every row read, passed over by name, or refused."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from risktag.fields import Record, as_text
+from risktag.fields import Record
 from risktag.files.cells import Row, could_be_headings, filled, is_blank, is_code, is_number
 from risktag.files.formats.headers import (
     HEADER_WITHIN,
@@ -14,23 +13,10 @@ from risktag.files.formats.headers import (
     joined_header,
     recurs_below,
 )
+from risktag.files.formats.stray_rows import continues, is_footer, is_total, may_be_stray
 from risktag.files.formats.streams import HEAD_CHARACTERS
 from risktag.files.table import Recognise, Table, counted, name_key
 from risktag.limits import MAX_COLUMNS
-
-_TOTAL = re.compile(
-    r"(?:grand |sub-? ?|[\w-]+ (?=total$))?(?:totals?|sum|summe|gesamt|totale|totaal|average)"
-    r"(?: (?:of |for )?(?:\w+ )?(?:amount|count|events|incidents|losses|records|rows|categories|q[1-4]|\d+))?"
-    r"\s*(?::.{0,30}|\(.{0,30}\))?\s*",
-    re.IGNORECASE,
-)
-_NOTE = re.compile(
-    r"(?:sources?|notes?|filters?|applied filters|disclaimer)\s*:|[*©]|\W+$|copyright\W+(?:c\W+)?\d|page \d+"
-    r"|(?:report )?(?:generated|exported|printed|created|downloaded|extracted|run)(?::| on| at| by| from| with)"
-    r"|\(?\d[\d,]* (?:rows?|records?|items?|issues?|incidents?|events?)\b|\W*end of (?:report|file|data|export|list)"
-    r"|(?:strictly )?confidential(?:$|.*(?:distribut|internal use))|(?:for )?internal use only|total\b.*\d",
-    re.IGNORECASE,
-)
 
 Numbered = Iterator[tuple[int, Row]]
 
@@ -96,14 +82,14 @@ def _records(table: Table, header: Row, rows: Numbered, recognise: Recognise) ->
         is_regular = len(row) == width == len(previous) and number == previous_number + 1
         # Most rows start with an id or a number, and are let by with these few tests.
         has_id = is_regular and (type(first) is not str or (first[-1:].isdigit() and " " not in first))
-        if not is_regular or first in headings or (not has_id and _needs_a_look(str(first), row)):
+        if not is_regular or first in headings or (not has_id and may_be_stray(str(first), row)):
             if is_blank(row):
                 continue
             cells, after_gap = filled(row), number > previous_number + 1
-            if _is_total(cells) and (len(cells) > 1 or width == 1) and any(map(is_number, cells)):
+            if is_total(cells) and (len(cells) > 1 or width == 1) and any(map(is_number, cells)):
                 table.skip("a total", number)
                 continue
-            if _is_footer(row, previous, width, after_gap):
+            if is_footer(row, previous, width, after_gap):
                 footers.append((number, row))
                 continue
             if [cell.lstrip("\ufeff").strip('"').casefold() for cell in cells] == _folded(header):
@@ -113,7 +99,7 @@ def _records(table: Table, header: Row, rows: Numbered, recognise: Recognise) ->
                 table.reject("a second table starts here, with other columns. Give each table its own file.", number)
             elif len(row) > width and not is_blank(row[width:]):
                 table.reject("more cells than the header has. Put text with a delimiter in quotation marks.", number)
-            elif _continues(row, previous, width):
+            elif continues(row, previous, width):
                 table.reject(
                     f"the row has {len(row)} of {width} cells, and seems to go on from row {previous_number}."
                     " Put text with a line break in quotation marks.",
@@ -128,42 +114,5 @@ def _records(table: Table, header: Row, rows: Numbered, recognise: Recognise) ->
         table.skip("a footer", number)
 
 
-def _needs_a_look(first: str, row: Row) -> bool:
-    """Totals and footers have blank cells, or start with "Total"."""
-    return not first.strip() or row[-1] == "" or (len(first) < 60 and _TOTAL.fullmatch(first) is not None)
-
-
 def _folded(row: Row) -> list[str]:
     return [cell.casefold() for cell in filled(row)]
-
-
-def _is_total(cells: list[str]) -> bool:
-    return len(cells[0]) < 60 and bool(_TOTAL.fullmatch(cells[0])) and all(map(is_number, cells[1:]))
-
-
-def _is_footer(row: Row, previous: Row, width: int, after_gap: bool) -> bool:
-    cells = filled(row)
-    if _is_total(cells) and as_text(row[0]).strip():
-        return True
-    if len(cells) > 1 or width == 1 or not as_text(row[0]).strip():
-        return False
-    stands_among_ids = bool(previous) and is_code(as_text(previous[0])) and not is_code(cells[0])
-    return bool(_NOTE.match(cells[0][:200])) or (after_gap and stands_among_ids)
-
-
-def _continues(row: Row, previous: Row, width: int) -> bool:
-    """Whether a line break outside quotation marks has split a row in two. Rows that are only short are common."""
-    if not previous or (len(row) >= width and len(previous) > 1) or width == 1:
-        return False
-    first, above = as_text(row[0]).strip(), as_text(previous[0]).strip()
-    if not first or not above or is_code(first):
-        return False
-    if len(row) >= width:  # The break is in the first cell.
-        return first[0].islower() and above[0].isupper() and " " in first and " " in above
-    halves_fit = len(previous) + len(row) == width + 1
-    if is_code(above):
-        return " " in first or (not first.isupper() and (len(previous) < width or first.islower() or len(row) == 1))
-    ends_in_number = len(row) > 1 and is_number(as_text(row[-1])) and not is_number(as_text(previous[-1]))
-    return (first[0].islower() and above[0].isupper() and (" " in first or halves_fit)) or (
-        halves_fit and ends_in_number
-    )

@@ -1,7 +1,7 @@
 """Tables from a JSON document, read as a stream so that its size does not matter."""
 
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from risktag.limits import MAX_RECORD_CHARACTERS
 
 TOP = "top"  # The name, after "#", of the object at the top of a document.
 MAX_NESTING = 100
+EVENTS_AT_ONCE = 24  # Skipped with no Python code between them. So many of the longest texts are within the limit.
 
 
 class _Source:
@@ -98,10 +99,8 @@ def _survey(path: Path) -> tuple[dict[str, str], dict[str, str], bool]:
             lists[prefix] = kind
             if not prefix:  # A bare list is all there is, so the rest need not be looked at.
                 break
-            for inner, event, _ in events:
+            while (prefix, "end_array", None) not in islice(events, EVENTS_AT_ONCE):
                 source.unfinished = 0
-                if event == "end_array" and inner == prefix:
-                    break
     return top, lists, True
 
 

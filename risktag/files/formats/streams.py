@@ -13,7 +13,7 @@ from risktag.limits import MAX_RECORD_CHARACTERS
 
 # Left to choose among all encodings, a detector takes one accent in English text for Greek or Cyrillic.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-DETECTED_BYTES = 32_000_000  # A larger file that is still ASCII by here must be UTF-8.
+BLOCK_BYTES = 1 << 20
 BLOCK_CHARACTERS = 1 << 16
 HEAD_CHARACTERS = 4_000_000  # The first rows are held in memory, to judge a file by. Long rows make them fewer.
 
@@ -27,10 +27,20 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 
 def open_text(path: Path) -> io.TextIOWrapper:
+    return io.TextIOWrapper(open_bytes(path), _encoding(path), newline="")
+
+
+def _encoding(path: Path) -> str:
+    """The detector reads on, in whole lines, until it meets something other than ASCII."""
     with open_bytes(path) as file:
-        content = file.read(DETECTED_BYTES + 1)  # One more tells the detector that its last character may be cut.
-    encoding = chardet.detect(content, max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS)["encoding"]
-    return io.TextIOWrapper(open_bytes(path), "utf-8" if encoding == "ascii" else encoding or "utf-8", newline="")
+        while lines := file.read(BLOCK_BYTES) + file.readline(MAX_RECORD_CHARACTERS):
+            ended = lines + b"\n"  # Or an accent on the last byte would pass for the start of a UTF-8 character.
+            encoding = chardet.detect(ended, max_bytes=MAX_RECORD_CHARACTERS, include_encodings=ENCODINGS)["encoding"]
+            if encoding and encoding != "ascii":
+                return encoding
+            if len(lines) > MAX_RECORD_CHARACTERS:  # The line may never end.
+                break
+    return "utf-8"
 
 
 def read_blocks(path: Path) -> Iterator[str]:

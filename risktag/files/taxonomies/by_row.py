@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 
 from risktag.fields import Record, as_text
-from risktag.files.levels import cell, describe, words_of
+from risktag.files.levels import cell, describe, one_line, words_of
 from risktag.files.table import Table, did_you_mean, quoted, usual_columns
 from risktag.files.taxonomies.categories import Layout, Rows, category, check_size
 from risktag.files.taxonomies.columns import NAMES, PARENTS, REMARK, RENAME, columns_of, detail_columns
 from risktag.files.taxonomies.nested import PARENT_ROW
-from risktag.files.taxonomies.numbering import Parents, from_codes, from_depths, from_indents, split_paths
+from risktag.files.taxonomies.numbering import MARK, Parents, from_codes, from_depths, from_indents, split_paths
 from risktag.limits import MAX_LEVELS
+from risktag.taxonomy import PATH_SEPARATOR
 
 NO_PARENT = ("", "0", "-1", "null", "none", "root", "nan")
 _PARENT_WORDS = re.compile(
@@ -49,7 +50,7 @@ def by_row(table: Table, rows: Rows, name: str) -> Layout:
         column, parents = depths
         used, how = [*used, column], f'levels "{column}"'
     elif parents := from_indents({number: as_text(record.get(name)) for number, record in rows.items()}):
-        how = "levels from their indents"
+        names, how = {number: MARK.sub("", found) for number, found in names.items()}, "levels from their indents"
     else:
         parents = from_codes({n: cell(record, code) or names[n].partition(" ")[0] for n, record in rows.items()})
         how = f'levels from the numbers in "{code or name}"' if parents else "no levels"
@@ -104,13 +105,25 @@ def _parent_columns(table: Table, rows: Rows, index: Index, name: str, keys: lis
         says_parent = re.search("parent|broader", words) and any(v.casefold() not in NO_PARENT for v in values.values())
         if is_named_so and (to_others or says_parent):
             found.append(column.name)
-        elif to_others and len(to_others) == len(values) < len(rows) and not all(map(str.isdecimal, to_others)):
+        elif to_others and _points_upwards(values, index, len(rows)):
             raise table.error(
                 f'"{column.name}" names other rows, so it may hold their parents. Head it "Parent" if it does, or'
                 ' "Related" to leave it out.'
             )
     by_id = [column for column in found if _KEY_WORDS.search(words_of(column))]
     return by_id if len(by_id) == 1 else found
+
+
+def _points_upwards(values: dict[int, str], index: Index, row_count: int) -> bool:
+    """Whether the values name other rows, and some rows have none."""
+    links = {n: _rows_named(index, value) for n, value in values.items() if value.casefold() not in NO_PARENT}
+    if len(links) == row_count or any(found in ([], [number]) for number, found in links.items()):
+        return False
+    if not all(values[number].isdecimal() for number in links):
+        return True
+    # Small numbers, such as ratings, match ids by chance. A real parent has a child on the next row.
+    parents = {found[0] for found in links.values()}
+    return len(parents) > 1 and all(links.get(parent + 1) == [parent] for parent in parents)
 
 
 def _reference(record: Record, column: str) -> str:
@@ -144,7 +157,7 @@ def _paths(
 ) -> tuple[str, dict[int, list[str]]] | None:
     """The column that holds whole paths, which may be the name's own, and each row's path."""
     for column in [name, *(other for other in table.columns if re.search(r"path|hierarchy|breadcrumb", other.lower()))]:
-        cells = {number: cell(record, column) for number, record in rows.items()}
+        cells = {number: _path_cell(record, column) for number, record in rows.items()}
         if paths := split_paths(cells, is_path_column=column != name or "path" in name.lower()):
             # A path beside a name may be made of ids, and may stop at the parent.
             for number, steps in paths.items() if column != name else ():
@@ -153,6 +166,12 @@ def _paths(
                 paths[number] = path if is_whole else [*path, names[number]]
             return column, paths
     return None
+
+
+def _path_cell(record: Record, column: str) -> str:
+    """In JSON, a path may be a list of names."""
+    value = record.get(column)
+    return PATH_SEPARATOR.join(map(one_line, value)) if isinstance(value, list) else one_line(value)
 
 
 def _lineage(table: Table, number: int, parents: Parents) -> list[int]:

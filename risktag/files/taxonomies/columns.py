@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from risktag.files.cells import is_code, is_number, is_prose
-from risktag.files.levels import cell, describe, folded, level_columns, words_of
+from risktag.files.levels import Column, cell, describe, folded, level_columns, words_of
 from risktag.files.table import Table, name_key, usual_columns
 from risktag.files.taxonomies.categories import Details, Layout, Rows
+from risktag.files.taxonomies.numbering import shows_tree
 
 NAMES = (
     {"name", "categoryname", "riskname"},
@@ -38,9 +39,13 @@ _LOWER_LEVEL = re.compile(r"\b(sub(?!ject|mit|st|sid|scr)\w*|child|children|narr
 _OTHER_LEVEL = re.compile(
     r"(^|(risk|event|main|top|high|major|loss) )(\w+ )?(category|group|grouping|domain|family|class|theme|pillar"
     r"|section|division|chapter)( name)?$|^(risk|event|loss event) (type|area)$"
-    r"|^(level|depth|type|kind|activity)$|\b(parent|broader|path)\b"
+    r"|^(level|depth|type|kind|activity|area|item|cluster|bucket|topic)$|\b(parent|broader|path|hierarchy|leaf)\b"
 )
-_WORD_LIST = re.compile(r"\b(terms|words|phrases|triggers|tags|excludes?|exclusions)\b")
+_WORD_LIST = re.compile(
+    r"\b(terms|words|phrases|triggers|tags|excludes?|exclusions|cues|signals|vocabulary)\b"
+    r"|^(positive|negative|indicator|hint)s?$"
+)
+_UNNAMED = re.compile(r"Column \d+")
 
 
 def recognise(columns: Sequence[str]) -> int:
@@ -84,19 +89,22 @@ def columns_of(*details: Details) -> list[str]:
 
 
 def refuse_unread(table: Table, rows: Rows, layout: Layout) -> None:
-    for column in describe(table.columns):
+    for before, column in pairwise([Column("", None, ""), *describe(table.columns)]):
         words = words_of(column.name)
         if not words or column.name in layout.columns or column.role == "other" or REMARK.search(words):
             continue
         values = {number: value for number, record in rows.items() if (value := cell(record, column.name))}
         is_words = any(not is_number(value) and not is_code(value) for value in values.values())
-        if values and _WORD_LIST.search(words) and is_words and not _are_sentences(values.values()):
+        runs_on = _UNNAMED.fullmatch(column.name) and before.role in ("keywords", "not_keywords")
+        if (runs_on or _WORD_LIST.search(words)) and is_words and not _are_sentences(values.values()):
             advice = 'Head it "Keywords" or "Not keywords"'
             raise table.error(f'"{column.name}" may hold keywords. {advice}, or "Notes" to leave it out.')
         is_level = (
             column.level is not None
             or ((is_words or layout.is_flat) and not column.role and _LOWER_LEVEL.search(words))
             or (layout.is_flat and not column.role and len(set(values.values())) > 1 and _OTHER_LEVEL.search(words))
+            or (layout.is_flat and column.role in ("", "code") and len(values) == len(rows) and shows_tree(values))
+            or (layout.is_flat and not column.role and any(_lists_names(row.get(column.name)) for row in rows.values()))
             or (is_words and not column.role and _tells_rows_apart(values, layout))
         )
         if values and is_level:
@@ -115,6 +123,13 @@ def _tells_rows_apart(values: dict[int, str], layout: Layout) -> bool:
         if number in values:
             seen[folded(category.path), category.keywords, category.examples].add(values[number])
     return not _are_sentences(values.values()) and any(len(found) > 1 for found in seen.values())
+
+
+def _lists_names(value: object) -> bool:
+    """A JSON list of words, or an object whose keys hold further objects or lists."""
+    if isinstance(value, dict):
+        return bool(value) and all(isinstance(inside, dict | list) for inside in value.values())
+    return isinstance(value, list) and len(value) > 1 and all(isinstance(name, str) for name in value)
 
 
 def _are_sentences(values: Iterable[str]) -> bool:

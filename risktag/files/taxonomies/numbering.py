@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
+from risktag.files.cells import is_code
 from risktag.files.levels import cell, words_of
 from risktag.files.table import Table
 from risktag.files.taxonomies.categories import Rows
 from risktag.taxonomy import PATH_SEPARATOR
 
 OTHER_SEPARATORS = (">>", "->", "→", "»", "›", ">", "::", "\\", "|", "/", ":", " - ")
+MARK = re.compile(r"^\s*[-*•+] +")
 _DEPTH_HEADING = re.compile(
     r"((hierarchy|taxonomy|category|tree|outline|indent|risk) )?(level|lvl|tier|depth)( no| number)?"
 )
@@ -36,15 +39,30 @@ def from_depths(table: Table, rows: Rows, code: str | None) -> tuple[str, Parent
     return None
 
 
+def shows_tree(values: dict[int, str]) -> bool:
+    """Whether a column of any name reads like the depths of an outline (1, 2, 2, 1, 2), or its numbers (1, 1.1)."""
+    depths = {number: int(match[1]) for number, value in values.items() if (match := _DEPTH.fullmatch(value))}
+    if not depths or len(depths) < len(values):
+        return all(map(is_code, values.values())) and bool(from_codes(values))
+    order = list(depths.values())
+    ends_in_a_leaf = min(order) <= 1 and order[-1] > min(order)
+    tops_have_children = all(above != min(order) or below > above for above, below in pairwise(order))
+    return ends_in_a_leaf and tops_have_children and order.count(min(order)) > 1 and bool(_by_order(depths))
+
+
 def from_codes(codes: dict[int, str]) -> Parents | None:
     """The tree in codes such as 1, 1.1 and 1.2, or A, A1 and A11. Running numbers such as 1, 10 and 11 are none."""
     stems = {number: re.sub(r"(?:[.\-_]0+)*[.)]?$", "", code[:100]) for number, code in codes.items()}
-    if not re.search(r"[\d.]", "".join(stems.values())):
+    joined = "".join(stems.values())
+    are_letters = not re.search(r"[\d.]", joined)
+    if are_letters and not joined.isupper():
         return None
+    if _are_padded(list(stems.values())):
+        stems = {number: stem.rstrip("0") for number, stem in stems.items()}
     rows = {stem: number for number, stem in stems.items() if stem}
     parents = {number: _longest_prefix(stem, rows, ".-_/") for number, stem in stems.items()}
     if any(parents.values()):
-        return parents
+        return None if are_letters and 2 * sum(map(bool, parents.values())) < len(stems) else parents
     parents = {number: _longest_prefix(stem, rows) for number, stem in stems.items()}
     # With no separator, each child must come right under its parent or a relative, and most rows must be children.
     above = dict(zip(list(stems)[1:], stems.values(), strict=False))
@@ -57,7 +75,8 @@ def from_codes(codes: dict[int, str]) -> Parents | None:
 def from_indents(names: dict[int, str]) -> Parents | None:
     """The tree in an outline. One space before a name, or spaces on both sides of it, is only careless typing."""
     expanded = {number: name.expandtabs() if name == name.rstrip() else name.strip() for number, name in names.items()}
-    indents = {number: (len(name) - len(name.lstrip())) // 2 for number, name in expanded.items()}
+    # A bullet puts a name under the one before it that has none.
+    indents = {n: (len(name) - len(name.lstrip())) // 2 + bool(MARK.match(name)) for n, name in expanded.items()}
     parents: Parents = {}
     branch: list[int] = []
     for number, indent in indents.items():
@@ -81,13 +100,23 @@ def split_paths(cells: dict[int, str], is_path_column: bool) -> dict[int, list[s
         parents = Counter(path[:-1] for path in whole if len(path) > 1)
         if not parents or not all(all(path) for path in whole if len(path) > 1):
             continue
+        is_plain_sign = ">" in separator or all(text.startswith(separator) for text in cells.values())
         are_listed = all(parent in whole for parent in parents) and (is_path_column or parents.total() > 1)
+        are_listed = are_listed or (is_plain_sign and any(parent in whole for parent in parents))
         are_shared = max(parents.values()) > 1 and (
             is_path_column or (">" in separator and len(whole) == parents.total())
         )
         if are_listed or are_shared:
             return paths
     return None
+
+
+def _are_padded(codes: list[str]) -> bool:
+    """As 100, 110, 120 and 200 are. Codes that rise in even steps are only running numbers."""
+    if not all(code.isdecimal() and len(code) == len(codes[0]) and code[0] != "0" for code in codes):
+        return False
+    steps = {int(below) - int(above) for above, below in pairwise(codes)}
+    return len(steps) > 1 and sum(code.endswith("00") and len(code.rstrip("0")) == 1 for code in codes) > 1
 
 
 def _longest_prefix(code: str, rows: dict[str, int], separators: str = "") -> int | None:

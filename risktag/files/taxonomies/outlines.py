@@ -8,25 +8,36 @@ from risktag.files.formats.opening import all_tables
 from risktag.files.formats.streams import read_whole
 from risktag.files.table import Table
 from risktag.files.taxonomies.columns import recognise
+from risktag.files.taxonomies.numbering import MARK
 
 _CODE_FIRST = re.compile(r"(\d+) - (.+)|(\d+(?:\.\d+)*)[.)]?\s+(.+)")  # "5 - Fraud > Cards", or "1.2 Cards".
-_BULLET = re.compile(r"^[-*•+] +")
+MARKDOWN_LEVELS = 6
 
 
 def read(path: Path) -> Table | None:
     """None if the file is a table, which the usual reader then takes or refuses."""
     lines = {number: line.rstrip() for number, line in enumerate(read_whole(path).splitlines(), 1) if line.strip()}
+    if any(line.startswith("## ") for line in lines.values()) and not any(">" in line for line in lines.values()):
+        lines = {number: _indented(line) for number, line in lines.items()}
     comments = [number for number, line in lines.items() if line.lstrip().startswith(("#", "//"))]
     for number in comments:
         del lines[number]
     if not lines or _is_table(path, lines):
         return None
-    rows = _rows(lines)
-    columns = ["name", "code"] if all(row["code"] for row in rows.values()) else ["name"]
+    # With no heading to say so, a slash on most lines is the sign of paths.
+    name = "path" if 2 * sum("/" in line for line in lines.values()) > len(lines) else "name"
+    rows = _rows(lines, name)
+    columns = [name, "code"] if all(row["code"] for row in rows.values()) else [name]
     table = Table(str(path), columns, rows.items(), "line")
     for number in comments:
         table.skip("a comment", number)
     return table
+
+
+def _indented(line: str) -> str:
+    """A line of a Markdown outline, with an indent in place of a heading's marks. Other lines go below any heading."""
+    marks, _, name = line.partition(" ")
+    return "  " * len(marks) + name if set(marks) == {"#"} else "  " * MARKDOWN_LEVELS + "  " + line
 
 
 def _is_table(path: Path, lines: dict[int, str]) -> bool:
@@ -38,13 +49,14 @@ def _is_table(path: Path, lines: dict[int, str]) -> bool:
         return is_wide and not has_paths and all(len(row) == len(table.columns) for row in table.sample)
 
 
-def _rows(lines: dict[int, str]) -> dict[int, Record]:
+def _rows(lines: dict[int, str], column: str) -> dict[int, Record]:
     """Each name keeps its indent, which may give its level."""
-    names = {number: _BULLET.sub("", line.strip()) for number, line in lines.items()}
+    names = {number: MARK.sub("", line.strip()) for number, line in lines.items()}
     codes = {number: _CODE_FIRST.fullmatch(name) for number, name in names.items()}
     has_codes = all(codes.values())
     rows: dict[int, Record] = {}
     for number, line in lines.items():
         code, name = filter(None, found.groups()) if has_codes and (found := codes[number]) else ("", names[number])
-        rows[number] = {"name": line[: len(line) - len(line.lstrip())] + name, "code": code}
+        indent = line[: len(line) - len(line.lstrip())] + ("  " if MARK.match(line) else "")
+        rows[number] = {column: indent + name, "code": code}
     return rows

@@ -43,6 +43,12 @@ TABLES = {
     "merged header": "Level 1,,Level 2,\nCode,Name,Code,Name\nF,Fraud,C,Cards\n,,Q,Cheques\nS,Systems,O,Outage",
     "indents": "Name,Owner\nFraud,Ops\n  Cards,Ops\n  Cheques,Ops\nSystems,IT\n  Outage,IT",
     "letter codes": table("Name,Code", "I,I.a,I.b,II,II.a"),
+    "capital codes": table("Name,Code", "F,F-C,F-Q,S,S-O"),
+    "padded codes": table("Name,Code", "100,110,120,200,210"),
+    "dashes": "Name\nFraud\n- Cards\n- Cheques\nSystems\n- Outage",
+    "roman levels": "Level I,Level II" + PAIRS,
+    "ordinal levels": "Level 1,Second level" + PAIRS,
+    "dated footer": "Level 1,Level 2" + PAIRS + "\n\nSource: our handbook,\nLast updated 2024-01-01,",
     "tight paths": "Path\nFraud>Cards\nFraud>Cheques\nSystems>Outage",
     "double colons": "Category\n" + "\n".join(PATHS).replace(" > ", "::"),
     "sub-type": "Risk Type,Risk Sub-type" + PAIRS,
@@ -87,6 +93,11 @@ DOCUMENTS = {
         for i, name in enumerate(NAMES)
     ],
     "paths.json": PATHS,
+    "path lists.json": [{"path": path.split(" > ")} for path in PATHS],
+    "languages.json": [{"name": {"de": "Anders", "en": path}} for path in PATHS],
+    "slashes.txt": "Fraud/Cards\nFraud/Cheques\nSystems/Outage",
+    "markdown.txt": "# Fraud\n## Cards\n## Cheques\n# Systems\n- Outage",
+    "dashes.txt": "Fraud\n- Cards\n- Cheques\nSystems\n- Outage",
     "machinetag.json": {
         "namespace": "demo",
         "predicates": [{"value": "f", "expanded": "Fraud"}, {"value": "Systems"}],
@@ -129,6 +140,9 @@ def test_json_ld_context_is_never_fetched(save):
     ("content", "expected"),
     [
         ("Name,Owner,Notes,Severity\nFraud,Ops,New,High\nError,Ops,,Low", {"Fraud", "Error"}),
+        ("Id,Name,Reportable\n1,Fraud,0\n2,Error,1\n3,Fire,1", {"Fraud", "Error", "Fire"}),
+        ("Code,Name\n100,Fraud\n110,Error\n120,Fire", {"Fraud", "Error", "Fire"}),
+        ("Code,Name\nIT,Fraud\nIT-X,Error\nHR,Fire", {"Fraud", "Error", "Fire"}),
         ("Name,Risk level\nFraud,High\nError,Low", {"Fraud", "Error"}),
         ("Name\nTheft\nTheft / robbery\nFire", {"Theft", "Theft / robbery", "Fire"}),
         ("Id,Name\n" + "\n".join(f"{n},Risk {n}" for n in range(1, 30)), {f"Risk {n}" for n in range(1, 30)}),
@@ -147,6 +161,12 @@ def test_no_level_is_invented(save, content, expected):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        (table("Name,Ebene", "1,2,2,1,2"), '"Ebene" may hold a level'),
+        (table("Name,WBS", "1,1.1,1.2,2,2.1"), '"WBS" may hold a level'),
+        (table("Name,Id,pid", "1,2,3,4,5", "0,1,1,0,4"), '"pid" names other rows'),
+        (table("Name,Is a", "Root,Fraud,Fraud,Root,Systems"), '"Is a" names other rows'),
+        ("Name,Keywords,,\nFraud,scam,con,trick\nError,typo,slip,", '"Column 3" may hold keywords'),
+        ("Name,Keywords,Negative\nFraud,scam,typo\nError,typo,scam", '"Negative" may hold keywords'),
         ("Ref,Rank,Heading\nR1,Tier 1,Fraud\nR2,Tier 2,Cards", 'row 1: .*"Ref", "Rank", "Heading"'),
         ("Heading,Kind\nFraud,Category\nCards,Type", 'row 1: .*"Heading", "Kind"'),
         ("Name,Level\nFraud,1\nSystems,1\nCards,2", '"Level" seems to give'),
@@ -203,3 +223,9 @@ def test_examples_belong_to_the_rows_deepest_category(save, name, content):
         (),
         ("A card was cloned, twice.", "A PIN was stolen."),
     ]
+
+
+@pytest.mark.parametrize("heading", ["Keywords (-)", "Irrelevant keywords", "Don't match keywords"])
+def test_keywords_against_never_count_for(save, heading):
+    fraud = read_taxonomy(save("t.csv", f"Name,KW1,{heading}\nFraud,scam,typo\nError,slip,"))[0]
+    assert (fraud.keywords, fraud.not_keywords) == (("scam",), ("typo",))
