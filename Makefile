@@ -26,6 +26,7 @@ faults: .venv/.installed
 generate: .venv/.installed-dev
 	$(BIN)/python -m schemas.generate
 	$(BIN)/python -m deploy.grafana.generate
+	$(BIN)/python -m docs.generate
 
 # Resolves pyproject.toml for every platform, and keeps the pins that still fit.
 constraints: .venv/.installed

@@ -1,4 +1,4 @@
-# One machine, for a trial. See docs/deployment.md for the variables that it needs.
+# One machine, for a trial. See docs/operations.md for the variables that it needs.
 x-risktag: &risktag
   image: risktag
   read_only: true

@@ -1,7 +1,7 @@
 """Writes the contracts in this folder from the message models: `make generate`."""
 
 import json
-from importlib.metadata import version
+import tomllib
 from pathlib import Path
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
@@ -10,6 +10,7 @@ from risktag.messages import Correction, DeadLetterHeaders, Incident, Result
 from stream_app.kafka.cluster import Cluster
 
 FOLDER = Path(__file__).parent
+VERSION = tomllib.loads((FOLDER.parent / "pyproject.toml").read_text())["project"]["version"]
 MODELS = {"incident": Incident, "result": Result, "correction": Correction, "dead-letter-headers": DeadLetterHeaders}
 MODE = "serialization"  # Names fields as they are on the wire.
 
@@ -49,7 +50,7 @@ def asyncapi():
         "asyncapi": "3.0.0",
         "info": {
             "title": "risktag",
-            "version": version("risktag"),
+            "version": VERSION,
             "description": "Labels incidents. Delivery is at least once, and the last message for a key is the truth.",
         },
         "defaultContentType": "application/json",

@@ -1,7 +1,9 @@
+import csv
 import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import openpyxl
@@ -20,12 +22,15 @@ def run_guide(name, tmp_path):
 
 
 def test_tutorial_runs_as_written(tmp_path):
-    output = run_guide("tutorial.md", tmp_path)
+    output = run_guide("building.md", tmp_path)
     for promised in ('"May" in 6.1', '"skiming" in 2.2', "among the model's training labels", "change category"):
         assert promised in output
     assert "Validation report" in (tmp_path / "afternoon/report.html").read_text()
     header, *rows = openpyxl.load_workbook(tmp_path / "afternoon/results.xlsx").active.values
     assert (header[-1], len(rows)) == ("loss_usd", 207)
+    with (tmp_path / "afternoon/flagged.csv").open(encoding="utf-8-sig") as file:
+        flags = Counter(row["cyber_path"] for row in csv.DictReader(file))
+    assert 4 <= flags["Cyber"] <= 15  # About ten of the incidents are attacks on computers.
 
 
 def test_register_guide_runs_as_written(tmp_path):

@@ -1,4 +1,5 @@
-# `risktag web` behind single sign-on. Needs worker.yaml and the secret risktag-sign-in. See docs/deployment.md.
+# `risktag web` behind oauth2-proxy, beside worker.yaml. Set the host names, the issuer and the group. Put
+# OAUTH2_PROXY_CLIENT_ID, OAUTH2_PROXY_CLIENT_SECRET and OAUTH2_PROXY_COOKIE_SECRET in the secret risktag-sign-in.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -20,7 +21,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: web
-          image: risktag:0.1.0
+          image: risktag:0.2.0
           args:
             - web
             - $(RISKTAG_MODEL)

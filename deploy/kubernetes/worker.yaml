@@ -1,4 +1,8 @@
-# Needs the secret risktag and the volume claim risktag-models. See docs/deployment.md.
+# Two workers, against your own Kafka and Redis. Set the image and the broker, and put a model called `current` on a
+# volume claim called risktag-models. Then, with files sasl-password and redis-url that do not end in a newline:
+#   kubectl create secret generic risktag --from-file=sasl-password --from-file=redis-url --from-file=ca.crt
+#   kubectl apply -f deploy/kubernetes/worker.yaml
+# For a new model, change RISKTAG_MODEL and run `kubectl rollout restart deployment/risktag`.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -30,7 +34,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
-          image: risktag:0.1.0
+          image: risktag:0.2.0
           envFrom:
             - configMapRef: {name: risktag}
           env:

@@ -22,7 +22,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No worker is ready.
-          runbook: docs/runbook.md#risktagdown
+          runbook: docs/operations.md#risktagdown
 
       - alert: RisktagStalled
         # Looks back, because a liveness probe restarts a stalled worker and so clears the gauge for a while.
@@ -31,7 +31,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A worker has records waiting and makes no progress.
-          runbook: docs/runbook.md#risktagstalled
+          runbook: docs/operations.md#risktagstalled
 
       - alert: RisktagRecordsLost
         # A worker usually finds the loss as it starts, so a new series counts as well as a rise.
@@ -41,7 +41,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Kafka deleted records before any worker had read them.
-          runbook: docs/runbook.md#risktagrecordslost
+          runbook: docs/operations.md#risktagrecordslost
 
       - alert: RisktagLag
         expr: sum by (job) (max by (job, topic, partition) (risktag_consumer_lag_records)) > 1000
@@ -49,7 +49,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: More than 1,000 records have been waiting for 15 minutes.
-          runbook: docs/runbook.md#risktaglag
+          runbook: docs/operations.md#risktaglag
 
       - alert: RisktagDeadLetters
         expr: |
@@ -60,7 +60,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Many records are going to the dead-letter topic.
-          runbook: docs/runbook.md#risktagdeadletters
+          runbook: docs/operations.md#risktagdeadletters
 
       - alert: RisktagAbstention
         expr: |
@@ -72,7 +72,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The model gives no category to many incidents.
-          runbook: docs/runbook.md#risktagabstention
+          runbook: docs/operations.md#risktagabstention
 
       - alert: RisktagCategoryDrift
         expr: min by (job) (risktag_drift_mix_distance_ratio and risktag_drift_window_incidents >= 200) > 0.3
@@ -80,7 +80,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: The recent mix of categories is far from the one at build time.
-          runbook: docs/runbook.md#risktagcategorydrift
+          runbook: docs/operations.md#risktagcategorydrift
 
       - alert: RisktagVocabularyDrift
         expr: min by (job) (risktag_drift_unknown_words_ratio and risktag_drift_window_incidents >= 20) > 0.25
@@ -88,14 +88,14 @@ groups:
         labels: {severity: info}
         annotations:
           summary: Over a quarter of recent words are new to the model.
-          runbook: docs/runbook.md#risktagvocabularydrift
+          runbook: docs/operations.md#risktagvocabularydrift
 
       - alert: RisktagModelRefused
         expr: sum by (job) (increase(risktag_model_load_failures_total[1h])) > 0
         labels: {severity: warning}
         annotations:
           summary: A worker refused a new model and still uses the old one.
-          runbook: docs/runbook.md#risktagmodelrefused
+          runbook: docs/operations.md#risktagmodelrefused
 
       - alert: RisktagOpinionsLate
         expr: max by (job) (max_over_time(risktag_opinion_wait_seconds[3m])) > 900
@@ -103,7 +103,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A doubtful result has waited over 15 minutes for the language model.
-          runbook: docs/runbook.md#risktagopinionslate
+          runbook: docs/operations.md#risktagopinionslate
 
       - alert: RisktagOpinionsUnusable
         expr: |
@@ -112,4 +112,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Many doubtful results end with no opinion.
-          runbook: docs/runbook.md#risktagopinionsunusable
+          runbook: docs/operations.md#risktagopinionsunusable

@@ -13,7 +13,7 @@ IncidentsArgument = Annotated[
     Argument(metavar="FILE", help="Incidents: CSV, TSV, XLSX, JSON Lines, JSON, Parquet or a folder of text files."),
 ]
 TaxonomyOption = Annotated[
-    str, Option("--taxonomy", metavar="FILE|basel", help="A taxonomy file, or `basel` for the built-in one.")
+    str, Option("--taxonomy", metavar="FILE|basel", help="A file, or `basel`, `basel-business-lines` or `causes`.")
 ]
 IdField = Annotated[str | None, Option("--id-field", metavar="NAME", help="The field that holds the id.")]
 TextFields = Annotated[

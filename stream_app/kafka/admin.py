@@ -60,7 +60,7 @@ def explain(error: Exception, cluster: Cluster) -> str:
     if "GroupAuthorization" in name:
         return f'Kafka does not let this user join the group "{cluster.group}". Grant it, or change --group.'
     if "Authorization" in name:
-        return f"Kafka does not allow this user to do that ({error}). Grant the rights that docs/security.md lists."
+        return f"Kafka does not allow this user to do that ({error}). Grant the rights that docs/operations.md lists."
     if any(part in name for part in ("Timeout", "Connection", "NoBrokers")):
         # kafka-python drops a refusal that it reads together with the broker's hanging up.
         if cluster.sasl_user or cluster.uses_oauth:
@@ -71,7 +71,7 @@ def explain(error: Exception, cluster: Cluster) -> str:
 
 
 def missing_right(right: str, resource: str, kind: str = "topic") -> RisktagError:
-    return RisktagError(f'This user lacks the right {right} on the Kafka {kind} "{resource}". See docs/security.md.')
+    return RisktagError(f'This user lacks the right {right} on the Kafka {kind} "{resource}". See docs/operations.md.')
 
 
 def require_topics(admin: KafkaAdminClient, *topics: str) -> None:

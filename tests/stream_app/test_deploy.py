@@ -46,7 +46,7 @@ def test_every_alert_has_a_passing_case_and_a_runbook_entry():
     promtool("test", "rules", "alerts.test.yaml")
     cases, runbook = (
         (DEPLOY / "prometheus" / "alerts.test.yaml").read_text(),
-        (ROOT / "docs" / "runbook.md").read_text(),
+        (ROOT / "docs" / "operations.md").read_text(),
     )
     for rule in RULES["groups"][0]["rules"]:
         assert f'alertname="{rule["alert"]}"' in cases and f"## {rule['alert']}\n" in runbook

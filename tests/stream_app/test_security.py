@@ -23,7 +23,7 @@ from tests.services.secured import PASSWORD, SCOPE, USER, TokenEndpoint, access_
 from tests.services.web import WebProcess
 
 ROOT = Path(__file__).parents[2]
-DOCS = (ROOT / "docs" / "security.md").read_text()
+DOCS = (ROOT / "docs" / "operations.md").read_text()
 SIGNED_IN = os.environ | {"RISKTAG_SASL_PASSWORD": PASSWORD}
 
 

@@ -24,6 +24,6 @@ def forget(
         counts += [f"{erased.redis:,} entries in Redis"]
     print(f"Erased {', '.join(counts)}.")
     if erased.results or erased.corrections:
-        print("Kafka drops the old results and corrections when it next compacts their topics: see docs/security.md.")
+        print("Kafka drops the old results and corrections when it next compacts their topics: see docs/operations.md.")
     if erased.letters_without_id:
         print(f"{erased.letters_without_id:,} dead letters have no id that can be read, and were left.")

@@ -25,4 +25,4 @@ def create(
     for topic in cluster.topics:
         print(f"{topic}: {'created' if topic in created else 'already there'}")
         if refused := created.get(topic):
-            print(f"  without {', '.join(refused)}, which this broker does not allow. See docs/deployment.md.")
+            print(f"  without {', '.join(refused)}, which this broker does not allow. See docs/operations.md.")

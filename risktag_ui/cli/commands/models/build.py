@@ -23,7 +23,7 @@ def build(
         list[str] | None,
         Option(metavar="FILE", help="Written examples of the categories, or `basel` for its own. Repeatable."),
     ] = None,
-    method: Annotated[Method | None, Option(help="See docs/default-method.md and docs/paper-method.md.")] = None,
+    method: Annotated[Method | None, Option(help="See docs/method.md.")] = None,
     config: Annotated[Path | None, Option(metavar="build.toml", help="Cleaning and other settings.")] = None,
     wordnet: Annotated[Path | None, Option(metavar="DIR", help="WordNet, for the paper's method.")] = None,
     vectors: Annotated[Path | None, Option(metavar="FILE", help="GloVe or word2vec, for the paper's method.")] = None,
