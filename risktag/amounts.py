@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from risktag.errors import InputError
@@ -11,6 +11,7 @@ from risktag.files import WrittenLabel
 from risktag.files.table import refusal
 
 _BLANKS = {"", "-", "–", "—", "n/a"}
+_PLAIN = re.compile(r"\d+(\.\d\d?)?")  # Most amounts, which need no closer look.
 _CURRENCY_CODE = re.compile(r"^[A-Z]{3}(?![A-Za-z])|(?<![A-Za-z])[A-Z]{3}$")
 _BY_DECIMAL_MARK = {
     ".": re.compile(r"\d+(\.\d*)?([eE][+-]?\d{1,2})?|\.\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"),
@@ -23,8 +24,11 @@ def parse_amount(value: object, decimal_mark: str = ".") -> Decimal | None:
 
     `decimal_mark` settles only what can be read both ways, such as "1,234".
     """
-    if as_text(value).strip().casefold() in _BLANKS:
+    text = as_text(value).strip()
+    if text.casefold() in _BLANKS:
         return None
+    if _PLAIN.fullmatch(text):
+        return Decimal(text)
     if not (readings := _readings(value)):
         raise InputError(f'the amount "{as_text(value)[:40]}" is not a number. Write it as one, or leave it blank.')
     return readings.get(decimal_mark, next(iter(readings.values())))
@@ -33,13 +37,12 @@ def parse_amount(value: object, decimal_mark: str = ".") -> Decimal | None:
 def amounts_of(rows: Sequence[WrittenLabel], column: str) -> list[Decimal | None]:
     """From a kept column, whose other values show how "1.234" is meant. The refusal lists the rows at fault."""
     values = [row.fields[column] for row in rows]
-    readings = [_readings(value) if isinstance(value, str) else {} for value in values]
-    marks = {mark for found in readings if len(found) == 1 for mark in found}
+    marks = decimal_marks(values)
     amounts, problems = [], []
-    for row, value, found in zip(rows, values, readings, strict=True):
+    for row, value in zip(rows, values, strict=True):
         # With nothing to go by, "1,234" is taken as English, since amounts seldom have three decimals.
         is_unsettled = len(marks) > 1 or (not marks and "." in as_text(value))
-        if is_unsettled and len(set(found.values())) > 1:
+        if is_unsettled and isinstance(value, str) and len(set(_readings(value).values())) > 1:
             problems.append(f'{row.where}: the amount "{value}" can be read two ways. Give it two decimals.')
         try:
             amounts.append(parse_amount(value, "," if marks == {","} else "."))
@@ -48,6 +51,12 @@ def amounts_of(rows: Sequence[WrittenLabel], column: str) -> list[Decimal | None
     if problems:
         raise refusal(problems)
     return amounts
+
+
+def decimal_marks(values: Iterable[object]) -> set[str]:
+    """The marks of those amounts that can be read in only one way."""
+    readings = (_readings(value) for value in values if isinstance(value, str) and not value.isdecimal())
+    return {mark for found in readings if len(found) == 1 for mark in found}
 
 
 def _readings(value: object) -> dict[str, Decimal]:

@@ -16,7 +16,7 @@ import orjson
 from xxhash import xxh32_intdigest
 
 from model_builder.review.selection import AMOUNT, DOUBT, RANDOM
-from risktag.amounts import parse_amount
+from risktag.amounts import decimal_marks, parse_amount
 from risktag.errors import InputError
 from risktag.fields import as_text
 from risktag.files.writers import as_cell, json_lines
@@ -30,6 +30,7 @@ NOT_AN_INCIDENT = -2
 
 ORDERS = {"": "row", DOUBT: "doubt DESC, row", AMOUNT: "amount DESC, row", RANDOM: "shuffle, row"}
 ROWS_AT_ONCE = 1000
+SHORTEST_PREFIX = 3  # A shorter word starts too many others, so it is searched for whole.
 
 # `incidents` is narrow, so that a scan of all of it is quick. The three tables share their row numbers.
 SCHEMA = """
@@ -77,6 +78,7 @@ class Index:
 
     def __init__(self, model: Model, amount_field: str | None) -> None:
         self._taxonomy, self._amount_field = model.taxonomy, amount_field
+        self._decimal_mark: str | None = None  # Until an amount such as "1.250,50" shows it.
         self._learnt = set(model.manifest.labelled_texts)
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.executescript(SCHEMA)
@@ -87,18 +89,23 @@ class Index:
 
     def put(self, rows: Iterable[Row]) -> None:
         """Adds each row, or replaces the one with its key."""
+        latest = {row.key: row for row in rows}
         with self._lock, self._database as database:
-            for key, result, text in rows:
-                self.kept |= dict.fromkeys(result.get("fields", ()))
-                self.dimensions |= dict.fromkeys(result.get("also", ()))
-                known = database.execute("SELECT row FROM incidents WHERE key = ?", [key]).fetchone()
-                values = [known[0] if known else None, key, *self._columns(result)]
-                row = database.execute(f"REPLACE INTO incidents VALUES ({_marks(values)})", values).lastrowid
-                database.execute("REPLACE INTO results VALUES (?, ?)", [row, json_lines([result])])
-                if known:
-                    database.execute("DELETE FROM search WHERE rowid = ?", [row])
-                words = [row, text, _details(result)]
-                database.execute("INSERT INTO search (rowid, text, details) VALUES (?, ?, ?)", words)
+            query = "SELECT key, row FROM incidents WHERE key IN (SELECT value FROM json_each(?))"
+            known = dict(database.execute(query, [_json(latest)]))
+            (last,) = database.execute("SELECT ifnull(max(row), 0) FROM incidents").fetchone()
+            self._note_fields([row.result for row in latest.values()])
+            incidents, results, words = [], [], []
+            for new_number, (key, result, text) in enumerate(latest.values(), last + 1):
+                number = known.get(key, new_number)
+                incidents.append([number, key, *self._columns(result)])
+                results.append([number, json_lines([result])])
+                words.append([number, text, _details(result)])
+            if incidents:
+                database.executemany(f"REPLACE INTO incidents VALUES ({_marks(incidents[0])})", incidents)
+                database.executemany("REPLACE INTO results VALUES (?, ?)", results)
+                database.executemany("DELETE FROM search WHERE rowid = ?", zip(known.values()))
+                database.executemany("INSERT INTO search (rowid, text, details) VALUES (?, ?, ?)", words)
 
     def remove(self, keys: Iterable[str]) -> None:
         with self._lock, self._database as database:
@@ -158,10 +165,18 @@ class Index:
     def amount_of(self, result: dict[str, Any]) -> float | None:
         """None when it is blank or no number. The overview says how many are."""
         with suppress(InputError):
-            amount = parse_amount(result.get("fields", {}).get(self._amount_field))
+            amount = parse_amount(result.get("fields", {}).get(self._amount_field), self._decimal_mark or ".")
             if amount is not None and isfinite(amount):
                 return float(amount)
         return None
+
+    def _note_fields(self, results: Sequence[dict[str, Any]]) -> None:
+        for result in results:
+            self.kept |= dict.fromkeys(result.get("fields", ()))
+            self.dimensions |= dict.fromkeys(result.get("also", ()))
+        if self._decimal_mark is None:
+            marks = decimal_marks(result.get("fields", {}).get(self._amount_field) for result in results)
+            self._decimal_mark = min(marks) if len(marks) == 1 else None
 
     def _columns(self, result: dict[str, Any]) -> list[object]:
         """Those of `incidents`, from `id` on."""
@@ -228,7 +243,10 @@ def _condition(wanted: Filter) -> tuple[str, list[object]]:
     conditions: dict[str, object] = {}
     if words := wanted.search.replace("\0", " ").replace('"', " ").split():
         # Quoted, so that nothing in a word is read as FTS5's query language. The star matches any ending.
-        conditions["row IN (SELECT rowid FROM search WHERE search MATCH ?)"] = " ".join(f'"{w}"*' for w in words)
+        conditions["row IN (SELECT rowid FROM search WHERE search MATCH ?)"] = " ".join(
+            f'"{word}"' if len(word) < SHORTEST_PREFIX and word.isascii() else f'"{word}"*'
+            for word in dict.fromkeys(words)
+        )
     if wanted.categories is not None:
         conditions["category IN (SELECT value FROM json_each(?))"] = _json(wanted.categories)
     if wanted.status:

@@ -1,6 +1,7 @@
 """The review queues: what each reviewer sees next, and answering, skipping and undoing."""
 
 from collections import defaultdict
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from threading import Lock
 from time import monotonic
@@ -15,6 +16,7 @@ from risktag_ui.web.registers.base import Register, answer_of
 
 OPENED_DIRECTLY = "search"  # The queue of an answer given on an incident's own page.
 CHOSEN_AT_ONCE = 100  # As many as `risktag review` puts in a workbook.
+CHOSEN_AHEAD = 20  # With this many left, the next ones are chosen in the background, which takes seconds.
 RESERVED_SECONDS = 600  # How long an incident on one reviewer's screen is kept from the others.
 
 
@@ -28,8 +30,10 @@ class Reviewing:
         self._reserved: dict[str, tuple[str, float]] = {}  # By reviewer: a key, and until when.
         self._replaced: dict[tuple[str, datetime], Correction] = {}  # By the id and time of the answer that did it.
         self._chosen: list[str] = []
+        self._chooser = ThreadPoolExecutor(1)
+        self._upcoming: Future[list[str]] | None = None
         if WORTH_LABELLING in register.queues:
-            self._choose_more(set())
+            self._chosen = self._choose(set())
 
     def next_row(self, who: str, queue: str) -> Row | None:
         with self._lock:
@@ -37,8 +41,7 @@ class Reviewing:
             reserved = {key for other, (key, until) in self._reserved.items() if other != who and until > now}
             passed_over = self._skipped[who] | reserved
             if queue == WORTH_LABELLING:
-                row = self._first_open(self._chosen, passed_over)
-                row = row or self._first_open(self._choose_more(passed_over), passed_over)
+                row = self._next_chosen(passed_over)
             else:
                 row = self._index.first_unanswered(queue, passed_over)
             if row:
@@ -83,9 +86,20 @@ class Reviewing:
         rows = (self._index.get(key) for key in keys if key not in passed_over)
         return next((row for row in rows if row and "correction" not in row.result), None)
 
-    def _choose_more(self, passed_over: set[str]) -> list[str]:
+    def _next_chosen(self, passed_over: set[str]) -> Row | None:
+        row = self._first_open(self._chosen, passed_over)
+        while row is None:
+            upcoming, self._upcoming = self._upcoming, None
+            keys = upcoming.result() if upcoming else self._choose(set(self._chosen))
+            if not keys and not upcoming:
+                return None
+            self._chosen += keys
+            row = self._first_open(keys, passed_over)
+        if self._upcoming is None and row.key in self._chosen[-CHOSEN_AHEAD:]:
+            self._upcoming = self._chooser.submit(self._choose, set(self._chosen))
+        return row
+
+    def _choose(self, already_chosen: set[str]) -> list[str]:
         texts = self._index.unanswered_texts()
-        incidents = (Incident(key, text, {}) for key, text in texts if key not in passed_over)
-        keys = [incident.id for incident in choose(self._model, incidents, CHOSEN_AT_ONCE, seed=0)]
-        self._chosen += keys
-        return keys
+        incidents = (Incident(key, text, {}) for key, text in texts if key not in already_chosen)
+        return [incident.id for incident in choose(self._model, incidents, CHOSEN_AT_ONCE, seed=0)]

@@ -3,6 +3,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
+from threading import current_thread
 
 import pytest
 from hypothesis import given, settings
@@ -159,3 +160,20 @@ def test_any_id_and_text_find_their_answer_again(tmp_path_factory, incident_id, 
     AnswersFile(path).put(incident_id, text, answer)
     (reopened := AnswersFile(path)).reread()
     assert reopened.answers == {(incident_id, text_hash(text)): answer}
+
+
+def test_further_incidents_worth_labelling_are_chosen_outside_the_request(visit, monkeypatch):
+    threads = []
+
+    def choose_two(model, incidents, count, seed):
+        threads.append(current_thread().name)
+        return [incident for incident in incidents if incident.text][:2]
+
+    monkeypatch.setattr("risktag_ui.web.reviewing.choose", choose_two)
+    visitor, keys = visit(), []
+    page = visitor.get("/review?queue=worth_labelling")
+    for _ in range(4):
+        keys.append(visitor.key_on(page))
+        page = visitor.submit(page, "answer", category="1.2.10")
+    assert len(set(keys)) == 4
+    assert {name.partition("-")[0] for name in threads[1:]} == {"ThreadPoolExecutor"}

@@ -120,3 +120,8 @@ def test_empty_and_error_pages_say_what_to_do(visit):
     for path, status in ("/?category=zz", 404), ("/review?queue=zz", 404), ("/incidents?page=0", 422), ("/zz", 404):
         page = visitor.get(path)
         assert (page.status_code, "Go to the overview" in page.text) == (status, True)
+
+
+def test_amounts_are_read_by_the_decimal_mark_of_their_column(visit, answers, tmp_path):
+    (path := tmp_path / "de.csv").write_text("id;text;loss\nsmall;Fire;300,50\nlarge;Flood;1.250\n")
+    assert visit(source=FileSource(path, answers), fields=Fields()).listed(sort="amount") == ["large", "small"]
