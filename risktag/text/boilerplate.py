@@ -20,6 +20,7 @@ from risktag.text.tokenizer import Codes, Words
 
 SWITCH_COST = 6 * STEPS_PER_NAT  # The evidence that a change between content and boilerplate needs.
 PARAGRAPH_SWITCH_COST = 3 * STEPS_PER_NAT
+NEVER = 2**40  # The cost of a change in the middle of a sentence.
 TITLE_LINE_EVIDENCE = 2 * STEPS_PER_NAT  # The least that a name, a job title or an address on its own line gives.
 MAX_TITLE_WORDS = 12
 
@@ -38,22 +39,22 @@ def mark_boilerplate(
     """
     if not _has_likely_stretch(cues):
         return
-    lead = -SWITCH_COST  # Of boilerplate over content. A text is expected to open with content.
+    # The lead of boilerplate over content. A text is expected to open with content.
+    lead = log_odds(cues[0], BOILERPLATE_SHIFT) - SWITCH_COST
     title_end = 0
-    for word in range(len(cues)):
-        states[word] = UNDECIDED
-        gap = gap_before(codes, words, word) if word else 0
-        if word and word >= title_end and (gap >= FULL_STOP or is_capital(codes[words.starts[word]])):
-            cost = PARAGRAPH_SWITCH_COST if gap == PARAGRAPH else SWITCH_COST
-            if abs(lead) >= cost:  # The best path passes through the leading state, whatever follows.
-                states[word - 1] = BOILERPLATE if lead > 0 else CONTENT
-                lead = cost if lead > 0 else -cost
+    for word in range(1, len(cues)):
+        gap = gap_before(codes, words, word)
+        may_switch = (word >= title_end) & ((gap >= FULL_STOP) | is_capital(codes[words.starts[word]]))
+        cost = (PARAGRAPH_SWITCH_COST if gap == PARAGRAPH else SWITCH_COST) if may_switch else NEVER
+        # With a lead of the whole cost, the best path passes through the leading state, whatever follows.
+        states[word - 1] = BOILERPLATE * (lead >= cost) + CONTENT * (lead <= -cost)
+        lead = min(max(lead, -cost), cost)
         if gap >= LINE_BREAK:
             title_end = _end_of_title_line(codes, words, word, len(cues))
             lead += TITLE_LINE_EVIDENCE if title_end > word else 0
         odds = log_odds(cues[word], BOILERPLATE_SHIFT)
         lead += max(odds, 0) if word < title_end else odds  # "Head of Fraud" is no fraud.
-    state = BOILERPLATE if lead > 0 else CONTENT
+    state = states[len(cues) - 1] = BOILERPLATE if lead > 0 else CONTENT
     has_content = False
     for word in range(len(cues) - 1, -1, -1):
         state = states[word] or state

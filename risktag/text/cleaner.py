@@ -124,9 +124,10 @@ def clean(codes: Codes, table: FormTable, words: Words, found: Found) -> tuple[i
     word_count = scan(codes, table.alphabet, words)
     cues, ignored = found.cues[:word_count], found.ignored[:word_count]
     for word in range(word_count):
-        cues[word] = np.int64(table.slots[_find_slot(table.slots, words.hashes[word]), 1])
+        cues[word] = _look_up(table.slots, words.hashes[word])
     ignored[:] = False
     mark_boilerplate(codes, words, cues, found.scratch, ignored)
+    _mark_pairs(table.slots, words, found, word_count)
     unknown, term_count, roles = _find_terms(codes, table, words, found, word_count)
     if roles & DENIALS:
         mark_denied(codes, words, cues, ignored)
@@ -135,34 +136,64 @@ def clean(codes: Codes, table: FormTable, words: Words, found: Found) -> tuple[i
 
 
 @kernel
+def _mark_pairs(slots: NDArray[np.uint64], words: Words, found: Found, word_count: int) -> None:
+    """Sets `scratch` at each word that, with the next, begins a phrase.
+
+    Each look-up waits for memory. In a loop of their own, many can wait at once.
+    """
+    openers, count = found.first_words, np.uint64(0)  # That array is free until the terms are found.
+    found.scratch[:word_count] = False
+    for word in range(word_count - 1):
+        openers[count] = word
+        count += np.uint64(found.cues[word] & BEGINS_PHRASE != 0)
+    for word in openers[:count]:
+        found.scratch[word] = _look_up(slots, _extend(words.hashes[word], words.hashes[word + 1])) != 0
+
+
+@kernel
 def _find_terms(codes: Codes, table: FormTable, words: Words, found: Found, word_count: int) -> tuple[int, int, int]:
-    """Returns the numbers of unknown words and of terms, and all the roles met. A phrase's go to its last word."""
-    slots, form_terms, hashes = table.slots, table.form_terms, words.hashes
-    terms, first_words, last_words, cues, ignored, _ = found
-    word = unknown = term_count = roles = 0
-    while word < word_count:
-        key = hashes[word]
-        entry = phrase = cues[word]
-        last = ahead = word
-        while phrase & BEGINS_PHRASE and ahead + 1 < word_count:
-            ahead += 1
-            key = _extend(key, hashes[ahead])
-            phrase = np.int64(slots[_find_slot(slots, key), 1])
-            if phrase & KNOWN and (not phrase & CAPITALS_ONLY or _stands_out(codes, words, word, word_count)):
-                entry, last = phrase, ahead
-                cues[last] |= phrase & 0xFF << ROLES_SHIFT
+    """Returns the numbers of unknown words and of terms, and all the roles met."""
+    terms, first_words, last_words, cues, ignored, begins_pair = found
+    unknown = term_count = roles = 0
+    last = -1
+    for word in range(word_count):
+        if word <= last:
+            continue
+        entry, last = cues[word], word
+        if begins_pair[word]:
+            entry, last = _longest_form(codes, table.slots, words, cues[:word_count], word)
         roles |= (entry | cues[word]) >> ROLES_SHIFT
-        if ignored[word]:
-            pass
-        elif not entry & KNOWN:
-            unknown += codes[words.starts[word]] > ord("9")  # Numbers are not words that the model could have known.
-        elif not entry & CAPITALS_ONLY or _stands_out(codes, words, word, word_count):
-            start = entry >> START_SHIFT & START_MASK
-            for place in range(start, start + (entry >> COUNT_SHIFT & MAX_TERMS_IN_FORM)):
-                terms[term_count], first_words[term_count], last_words[term_count] = form_terms[place], word, last
-                term_count += 1
-        word = last + 1
+        if ignored[word] or (entry & CAPITALS_ONLY and not _stands_out(codes, words, word, word_count)):
+            continue
+        # Numbers are not words that the model could have known.
+        unknown += (entry & KNOWN == 0) & (codes[np.uint32(words.starts[word])] > ord("9"))
+        count = entry >> COUNT_SHIFT & MAX_TERMS_IN_FORM
+        start = entry >> START_SHIFT & START_MASK if count else 0
+        # Half of all forms have no term. To write one and not count it costs less than a branch.
+        place = np.uint64(term_count)
+        terms[place], first_words[place], last_words[place] = table.form_terms[start], word, last
+        for term in range(1, count):
+            later = term_count + term
+            terms[later], first_words[later], last_words[later] = table.form_terms[start + term], word, last
+        term_count += count
     return unknown, term_count, roles
+
+
+@kernel
+def _longest_form(
+    codes: Codes, slots: NDArray[np.uint64], words: Words, cues: PackedCues, word: int
+) -> tuple[int, int]:
+    """The entry and the last word of the longest form that starts at a word. A phrase's roles go to its last word."""
+    key, ahead = words.hashes[word], word
+    entry, phrase, last = cues[word], cues[word], word
+    while phrase & BEGINS_PHRASE and ahead + 1 < len(cues):
+        ahead += 1
+        key = _extend(key, words.hashes[ahead])
+        phrase = _look_up(slots, key)
+        if phrase & KNOWN and (not phrase & CAPITALS_ONLY or _stands_out(codes, words, word, len(cues))):
+            entry, last = phrase, ahead
+            cues[last] |= phrase & 0xFF << ROLES_SHIFT
+    return entry, last
 
 
 @kernel
@@ -198,11 +229,17 @@ def _extend(phrase: np.uint64, word: np.uint64) -> np.uint64:
 
 
 @kernel
+def _look_up(slots: NDArray[np.uint64], key: np.uint64) -> np.int64:
+    """The key's entry, or zero."""
+    return np.int64(slots[_find_slot(slots, key), 1])
+
+
+@kernel
 def _find_slot(slots: NDArray[np.uint64], key: np.uint64) -> np.uint64:
     """The slot that holds the key, or else the empty one where it belongs."""
     mask = np.uint64(len(slots) - 1)
     slot = (key * _MIXER >> np.uint64(32)) & mask
-    while slots[slot, 0] != key and slots[slot, 0] != 0:
+    while (slots[slot, 0] != key) & (slots[slot, 0] != 0):  # One branch, which mostly goes the same way.
         slot = (slot + np.uint64(1)) & mask
     return slot
 

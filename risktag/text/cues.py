@@ -45,13 +45,20 @@ def log_odds(packed: np.int64, shift: int) -> int:
 
 @kernel
 def is_capital(code: np.uint32) -> bool:
-    return ord("A") <= int(code) <= ord("Z") or ord("À") <= int(code) <= ord("Þ")
+    return bool((code >= ord("A")) & (code <= ord("Z")) | (code >= ord("À")) & (code <= ord("Þ")))  # No branches.
 
 
 @kernel
 def gap_before(codes: Codes, words: Words, word: int) -> int:
     """The strongest break between a word and the one before it."""
     start, end = words.ends[word - 1], words.starts[word]
+    if (end - start == 1) & (codes[start] == ord(" ")):
+        return SPACE
+    return _strongest_break(codes, start, end)
+
+
+@kernel
+def _strongest_break(codes: Codes, start: int, end: int) -> int:
     gap = SPACE
     for code in codes[start:end]:
         if code == ord("\n"):
