@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from xxhash import xxh3_64_hexdigest
 
+from risktag.deferred import Deferrable
 from risktag.limits import MAX_LEVELS
 
 Status = Literal["labelled", "partial", "abstained", "corrected"]
@@ -128,7 +129,7 @@ class DeadLetterHeaders(BaseModel):
     )
 
 
-class Result(BaseModel):
+class Result(Deferrable):
     """What a model makes of one incident."""
 
     id: str

@@ -1,27 +1,29 @@
 """A frozen model: texts in, results out."""
 
-import gc
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from risktag.artifact import folder
 from risktag.artifact.manifest import Manifest
 from risktag.artifact.serialization import Dictionaries, unpack, unpack_dictionaries
 from risktag.errors import InputError, ModelError
+from risktag.files.result_columns import header
 from risktag.inference.decoding import Tree
 from risktag.inference.results import ResultWriter
 from risktag.inference.scorer import CANDIDATES, Floats, Scores, allocate_scores, score
 from risktag.limits import MAX_TEXT_BYTES, is_too_long
-from risktag.messages import Result, Step
+from risktag.messages import Result
 from risktag.text.markup import plain_text
 from risktag.text.tokenizer import encode
 
 CHARACTERS_AT_ONCE = 200_000  # Their code points stay in the processor's cache between encoding and scoring.
-
-Item = TypeVar("Item")
+MISSING = ("None", "nan", "<NA>")  # How the missing values of Python, NumPy and pandas are printed.
 
 
 class Labelled(NamedTuple):
@@ -37,10 +39,7 @@ class Model:
         self.manifest, self.id, self._files = manifest, manifest.id, files
         self.taxonomy, self.cleaner, self._weights, self._rules = unpack(files, manifest.format_version)
         self._tree = Tree.of(self.taxonomy)
-        self._as_dicts, self._as_models = (
-            ResultWriter(self.taxonomy, self.id, dict),
-            ResultWriter(self.taxonomy, self.id, Step),
-        )
+        self._writer = ResultWriter(self.taxonomy, self.id)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -62,15 +61,23 @@ class Model:
     def classify(self, texts: Sequence[str], ids: Sequence[str] | None = None) -> list[Result]:
         """A result for each text, in order. Ids default to the texts' positions."""
         texts = _plain(texts)
-        results = self._as_models.results(texts, ids, self._score(texts))
-        return _collected(map(Result.__pydantic_validator__.validate_python, results))
+        return self._writer.objects(texts, _ids(ids, texts), self._score(texts))
+
+    def classify_columns(self, texts: Iterable[Any], ids: Iterable[Any] | None = None) -> dict[str, NDArray[Any]]:
+        """The columns of `risktag classify`'s CSV, as arrays for `pandas.DataFrame` or `pyarrow.table`.
+
+        Texts and ids may be lists, Series or Arrow arrays. A missing text counts as an empty one, as in a file.
+        """
+        texts = _plain([text if isinstance(text, str) or str(text) not in MISSING else "" for text in _as_list(texts)])
+        columns = self._writer.columns(texts, _ids(ids, texts), self._score(texts))
+        return dict(zip(header(self.taxonomy.depth, ()), columns, strict=True))
 
     def label(self, texts: Sequence[str], ids: Sequence[str] | None = None, candidates: int = CANDIDATES) -> Labelled:
         """Results for texts that are already plain, as dictionaries to serialise. They share steps: change none."""
         texts = _checked(texts)
         scores = self._score(texts)
         scores = scores._replace(leaves=scores.leaves[:, :candidates], scores=scores.scores[:, :candidates])
-        return Labelled(_collected(self._as_dicts.results(texts, ids, scores)), *scores.words.sum(axis=0).tolist())
+        return Labelled(self._writer.dicts(texts, _ids(ids, texts), scores), *scores.words.sum(axis=0).tolist())
 
     def score(self, texts: Sequence[str]) -> Scores:
         """The best paths as arrays."""
@@ -93,10 +100,22 @@ def _plain(texts: Sequence[str]) -> list[str]:
     return list(map(plain_text, _checked(texts)))  # As the file readers and the worker do.
 
 
+def _ids(ids: Iterable[Any] | None, texts: Sequence[str]) -> list[str]:
+    found = list(map(str, range(len(texts)) if ids is None else _as_list(ids)))
+    if len(found) != len(texts):
+        raise InputError(f"There are {len(found)} ids for {len(texts)} texts.")
+    return found
+
+
+def _as_list(values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, str):
+        raise InputError("Pass a list, not one text: classify([text]).")
+    # Iterating over a Series is slow, and over an Arrow array gives Arrow's own scalars.
+    return list(np.asarray(values, object) if hasattr(values, "__array__") else values)
+
+
 def _checked(texts: Sequence[str]) -> list[str]:
-    if isinstance(texts, str):
-        raise InputError("Pass a list of texts, not one text: classify([text]).")
-    texts = list(texts)
+    texts = _as_list(texts)
     if set(map(type, texts)) <= {str} and max(map(len, texts), default=0) * 4 <= MAX_TEXT_BYTES:
         return texts
     for position, text in enumerate(texts):
@@ -105,14 +124,3 @@ def _checked(texts: Sequence[str]) -> list[str]:
         if is_too_long(text):
             raise InputError(f"Text {position} is longer than {MAX_TEXT_BYTES:,} bytes, which is the limit.")
     return texts
-
-
-def _collected(results: Iterator[Item]) -> list[Item]:
-    """Results hold no cycles, yet looking for them while a large batch is made would take most of the time."""
-    if not gc.isenabled():
-        return list(results)
-    gc.disable()
-    try:
-        return list(results)
-    finally:
-        gc.enable()

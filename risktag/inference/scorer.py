@@ -3,6 +3,7 @@
 Each text is scored alone, so its result never depends on the rest of its batch.
 """
 
+from enum import IntEnum
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -57,9 +58,21 @@ class Bag(NamedTuple):
     values: Floats
 
 
+class Outcome(IntEnum):
+    """A result's status and reason in one."""
+
+    NO_USABLE_TEXT = 0
+    UNSUPPORTED_LANGUAGE = 1
+    OFF_TOPIC = 2
+    UNSURE = 3
+    PARTIAL = 4
+    LABELLED = 5
+
+
 class Scores(NamedTuple):
     """A row for each text."""
 
+    outcomes: Ints
     leaves: Ints  # The candidates' last categories, or -1.
     scores: Floats  # By candidate and level.
     levels: Ints  # How much of the first candidate is sure enough to publish.
@@ -101,6 +114,7 @@ def score(
         out.words[row, 0], out.words[row, 1] = word_count, unknown
         foreign = rules.detects_language and is_foreign(characters, words, found.cues[:word_count], found.ignored)
         out.foreign[row] = foreign
+        out.outcomes[row] = Outcome.UNSUPPORTED_LANGUAGE if foreign else Outcome.NO_USABLE_TEXT
         terms = found.terms[:term_count]
         penalty = np.float32(-unknown * rules.unknown_topicality / max(term_count, 1))
         on_topic = focus(terms, weights.topicality, penalty, leads)
@@ -122,6 +136,8 @@ def score(
             for level in range(tree.depths[best[rank]]):
                 out.scores[row, rank, level] = probabilities[tree.paths[level, best[rank]]]
                 out.levels[row] += may_label and rank == 0 and out.scores[row, rank, level] >= rules.min_score
+        if not foreign:
+            out.outcomes[row] = _outcome(on_topic, out.levels[row], tree.depths[best[0]])
 
         _attribute(bag, size, found, weights, rules.has_cosine_head, best[0])
         for rank in range(pick_best(bag.values[:size], strongest)):
@@ -134,6 +150,7 @@ def score(
 
 def allocate_scores(texts: int, levels: int, categories: int) -> Scores:
     return Scores(
+        np.zeros(texts, np.int32),
         np.full((texts, CANDIDATES), -1, np.int32),
         np.zeros((texts, CANDIDATES, levels), np.float32),
         np.zeros(texts, np.int32),
@@ -144,6 +161,15 @@ def allocate_scores(texts: int, levels: int, categories: int) -> Scores:
         np.zeros((texts, 2), np.int32),
         np.zeros((texts, categories), np.float32),
     )
+
+
+@kernel
+def _outcome(on_topic: bool, levels: int, depth: int) -> Outcome:
+    if not on_topic:
+        return Outcome.OFF_TOPIC
+    if levels == depth:
+        return Outcome.LABELLED
+    return Outcome.PARTIAL if levels else Outcome.UNSURE
 
 
 @kernel
