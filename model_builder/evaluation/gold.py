@@ -26,6 +26,7 @@ OWN_MODEL = "risktag model "  # With its id, the `labelled_by_model` of a catego
 NEARLY_ALL = 0.97
 DOUBTFUL_SCORE = 0.5
 TELLING_TEXTS = 10
+SOME_TEXTS = 20
 MANY_TEXTS = 100
 EXPECTED_ERRORS = 5
 DRAW_OTHERS = "Draw a sample with `risktag review --random`, and have a person fill it in."
@@ -94,7 +95,8 @@ def refuse_own_output(taxonomy: Taxonomy, labels: Sequence[Label], scores: Score
     """Knows the model's results by their content, since their columns may have been renamed.
 
     People do not agree with nearly all of a model's answers if it doubts many of them, or stop at a parent just where
-    it did. Nor do they agree with every one of many answers, of which the model itself expects several to be wrong.
+    it did. Nor do they agree with every one of many answers, of which the model itself expects several to be wrong,
+    or repeat every path exactly, the short ones too.
     """
     rows = np.flatnonzero([label.category is not None for label in labels])
     if not len(rows):
@@ -104,12 +106,15 @@ def refuse_own_output(taxonomy: Taxonomy, labels: Sequence[Label], scores: Score
     depths = (gold >= 0).sum(axis=1)
     agrees = ((gold == best) | (gold < 0)).all(axis=1)
     own_scores = scores.scores[rows, 0, depths - 1]
+    stops_short = depths < (best >= 0).sum(axis=1)
+    same_depths = depths == scores.levels[rows]
     telling = own_scores < DOUBTFUL_SCORE
-    if len(set(depths)) > 1 and (depths == scores.levels[rows]).mean() >= NEARLY_ALL:
-        telling |= depths < (best >= 0).sum(axis=1)
+    if len(set(depths)) > 1 and same_depths.mean() >= NEARLY_ALL:
+        telling |= stops_short
     shares_doubts = agrees.mean() >= NEARLY_ALL and (agrees & telling).sum() >= TELLING_TEXTS
     is_too_good = agrees.all() and len(rows) >= MANY_TEXTS and (1 - own_scores).sum() >= EXPECTED_ERRORS
-    if shares_doubts or is_too_good:
+    is_exact_copy = (agrees & same_depths).all() and len(rows) >= SOME_TEXTS and stops_short.any()
+    if shares_doubts or is_too_good or is_exact_copy:
         raise InputError(
             f"{agrees.sum():,} of {len(rows):,} gold labels repeat the model's answer, even where it is in doubt."
             f" They look like its own output, which cannot measure it. {DRAW_OTHERS}"

@@ -144,6 +144,12 @@ def test_labels_that_repeat_the_models_doubtful_answers_are_refused(copied):
         evaluate(scripted_model(), labelled("right", AX, 30) + copied)
 
 
+def test_small_copy_is_known_by_stopping_just_where_the_model_did():
+    with pytest.raises(InputError, match="look like its own output"):
+        evaluate(scripted_model(), labelled("right", AX, 20) + labelled("right parent", A, 1))
+    assert evaluate(scripted_model(), labelled("right", AX, 20) + labelled("right", A, 1)).levels
+
+
 def test_few_right_answers_are_measured_with_a_wide_interval():
     f1 = evaluate(scripted_model(), labelled("right", AX, 5)).levels[0].weighted.f1
     assert (f1.value, f1.low) == (1, pytest.approx(5 / (5 + 1.96**2), abs=0.001))
