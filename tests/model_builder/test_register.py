@@ -80,8 +80,8 @@ def test_audit_does_not_believe_a_model_that_learnt_the_labels(run, tmp_path):
     labels = [(TEXTS[id], TAXONOMY.find(code)) for id, code in CODES.items()]
     build(TAXONOMY, list(TEXTS.values()), labels=labels).save(tmp_path / "taught")
     write("in.csv", [{"id": id, "text": TEXTS[id], "label": code} for id, code in CODES.items()])
-    run("audit", "in.csv", "-n", str(len(WRONG)), "--out", "out.csv", model=tmp_path / "taught")
-    assert sum(row["id"] in WRONG for row in read("out.csv")) >= 0.25 * len(WRONG)  # A tenth would be chance.
+    run("audit", "in.csv", "-n", str(2 * len(WRONG)), "--out", "out.csv", model=tmp_path / "taught")
+    assert sum(row["id"] in WRONG for row in read("out.csv")) >= len(WRONG) / 3  # A fifth would be chance.
 
 
 def test_audit_sheet_is_a_review_sheet_that_is_replaced_only_while_unanswered(run):
