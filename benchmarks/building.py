@@ -1,11 +1,7 @@
-"""Wall time and peak memory of `risktag build` with an empty cache, and of a rebuild, beside Lbl2Vec's Doc2Vec.
-
-Doc2Vec runs one epoch over part of the corpus on all cores, and its time is scaled to ten epochs over the whole.
-"""
+"""Wall time and peak memory of `risktag build` with an empty cache, and of rebuilds."""
 
 import csv
 import os
-import random
 import subprocess
 import sys
 import time
@@ -13,26 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import orjson
-from gensim.models.doc2vec import Doc2Vec, TaggedDocument
-from gensim.utils import simple_preprocess
 
 from benchmarks import workload
 from benchmarks.datasets import Dataset
 from benchmarks.scoring import print_table
 
-PEER_WORDS, PEER_EPOCHS = 700_000, 10
 RISKTAG = Path(sys.executable).with_name("risktag")
-
-
-def doc2vec_seconds(texts):
-    words = sum(text.count(" ") + 1 for text in texts)
-    part = random.Random(0).sample(texts, len(texts) * PEER_WORDS // words)
-    documents = [TaggedDocument(simple_preprocess(text), [n]) for n, text in enumerate(part)]
-    model = Doc2Vec(dm=0, dbow_words=1, hs=1, negative=0, window=15, vector_size=300, workers=os.cpu_count())
-    model.build_vocab(documents)
-    start = time.perf_counter()
-    model.train(documents, total_examples=len(documents), epochs=1)
-    return (time.perf_counter() - start) * PEER_EPOCHS * len(texts) / len(part)
 
 
 def write_taxonomy(path, taxonomy, extra_keyword=()):
@@ -69,13 +51,10 @@ def row(name, taxonomy, texts):
         (folder / "labels.jsonl").write_bytes(b"\n".join(map(orjson.dumps, labels)))
         labelled, _ = build(folder, "--labels", "labels.jsonl")
         size = sum(path.stat().st_size for path in (folder / "model").iterdir()) / 1e6
-    peer = doc2vec_seconds(texts)
     rebuilds = (f"{seconds:.0f} s, {first / seconds:.1f}×" for seconds in (keywords, labelled))
     return [
         name,
         f"{first:.0f} s",
-        f"{peer:,.0f} s",
-        f"{peer / first:.1f}×",
         f"{memory:.1f} GB",
         *rebuilds,
         f"{size:.0f} MB",
@@ -83,11 +62,11 @@ def row(name, taxonomy, texts):
 
 
 def rows():
-    newsgroups = Dataset("20ng")
-    yield row("`20ng`", newsgroups.taxonomy, newsgroups.corpus)
+    for name in ("osha", "20ng"):
+        yield row(f"`{name}`", Dataset(name).taxonomy, Dataset(name).corpus)
     yield row("25,000 texts of 2,150 words", workload.taxonomy(), workload.texts(2_150, 25_000))
 
 
 if __name__ == "__main__":
-    header = ["Corpus", "First build", "Doc2Vec", "Ratio", "Memory", "New keyword", "100 new labels", "Model"]
+    header = ["Corpus", "First build", "Memory", "New keyword", "100 new labels", "Model"]
     print_table(header, rows())

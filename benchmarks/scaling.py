@@ -48,5 +48,5 @@ if __name__ == "__main__":
         print_table(["Command", "First run", "Warm"], (start_up_row(folder, *command) for command in commands))
         write_taxonomy(folder / "taxonomy.csv", workload.taxonomy((1, 1, 1)))
         build(folder)  # Embeds the corpus, so that the rows differ only by their categories.
-        sizes = ((16, 69, 264), (160, 690, 2_640))
+        sizes = ((16, 69, 264), (160, 690, 2_640), (100, 800, 9_000))
         print_table(["Leaves", "Build", "Memory", "Model", "40 words"], (categories_row(folder, s) for s in sizes))

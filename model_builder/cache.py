@@ -6,12 +6,14 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import Any, TypeVar
 
 import numpy as np
-
-from risktag.inference.scorer import Floats
+from numpy.typing import NDArray
 
 MAX_BYTES = 2 * 2**30
+
+Array = TypeVar("Array", bound=NDArray[Any])
 
 
 def digest(parts: Iterable[object]) -> str:
@@ -21,12 +23,12 @@ def digest(parts: Iterable[object]) -> str:
     return hashed.hexdigest()
 
 
-def remember(key: Iterable[object], compute: Callable[[], Floats]) -> Floats:
+def remember(key: Iterable[object], compute: Callable[[], Array]) -> Array:
     """The array that was stored under this key, or else a new one. A cache that fails only costs time."""
     folder = Path(os.environ.get("RISKTAG_CACHE") or Path.home() / ".cache" / "risktag")
     path = folder / f"{digest(key)}.npy"
     with suppress(OSError, ValueError, EOFError):
-        stored: Floats = np.load(path)
+        stored: Array = np.load(path)
         path.touch()
         return stored
     array = compute()

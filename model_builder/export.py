@@ -33,12 +33,14 @@ def make_weights(
     """Eight bits for a weight keep a model small, and its rows in the processor's cache."""
     if categories is None:
         categories = np.empty((0, projection.shape[1]), np.float32)
-    scales = np.abs(projection).max(axis=1) / 127
-    steps = np.divide(projection, scales[:, None], out=np.zeros_like(projection), where=scales[:, None] > 0)
+    scales = np.maximum(projection.max(axis=1), -projection.min(axis=1)) / 127
+    steps = np.array(
+        [np.round(row / (scale or 1)).astype(np.int8) for row, scale in zip(projection, scales, strict=True)]
+    )
     idf, topicality, scales, categories, bias = (
         np.asarray(a, np.float32) for a in (idf, topicality, scales, categories, bias)
     )
-    return Weights(idf, topicality, steps.round().astype(np.int8), scales, categories, bias)
+    return Weights(idf, topicality, steps, scales, categories, bias)
 
 
 def freeze(taxonomy: Taxonomy, learnt: Learnt, manifest: Manifest) -> Model:

@@ -50,9 +50,8 @@ class Hyperparameters:
     label_weight: float = 3.0  # Of a labelled text, against one that the teacher labelled.
 
     # Examples.
-    own_words_weight: float = 2.0  # Of a name, description or keyword, which defines a category, against an example.
+    own_words_weight: float = 3.0  # Of a name, description or keyword, which defines a category, against an example.
     half_trusted_examples: int = 5  # For each leaf. With more, the corpus teaches wording but not what is common.
-    max_corpus_weight: float = 0.5  # Of the whole corpus, against many examples.
     no_incident_bias: float = -0.5  # Balances news that gets a label against incidents that get none.
 
     # The student.
@@ -60,9 +59,10 @@ class Hyperparameters:
     own_rate: float = 3.0  # The step for a term's own weights.
     shared_rate: float = 0.3  # The step for the weights that it shares with terms of like meaning.
     half_trusted_terms: int = 100  # For each leaf. With fewer, the embeddings lead.
+    plenty_of_texts: int = 600  # For each leaf. With more, smaller steps get as far and fit less noise.
     parent_sharing: float = 0.3  # What a leaf learns from the texts of its relatives.
     bayes_share: float = 0.26  # Of Naive Bayes in the student. Many examples double it.
-    bayes_smoothing: float = 0.02  # The weight that every term has for every leaf before any text is seen.
+    bayes_smoothing: float = 0.03  # The weight that every term has for every leaf before any text is seen.
     bayes_scale: float = 1.8  # Brings its logits to the scale of logistic regression's.
 
     # Topicality.

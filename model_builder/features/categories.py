@@ -45,7 +45,11 @@ class Categories:
         keywords = np.zeros((len(self.taxonomy), paths.shape[1]), np.float32)
         if pairs := [(index, word) for index, category in enumerate(self.taxonomy) for word in category.keywords]:
             # One by one: in a single string they would drown the name.
-            np.add.at(keywords, [index for index, _ in pairs], self.embed([word for _, word in pairs]))
+            words, places = np.unique([word for _, word in pairs], return_inverse=True)
+            owners = csr_array(
+                (np.ones(len(pairs), np.float32), ([index for index, _ in pairs], places)), (len(keywords), len(words))
+            )
+            keywords = owners @ self.embed(words.tolist())
         return unit(paths + self.keyword_weight * unit(self.lineages @ unit(keywords)))
 
     @cached_property

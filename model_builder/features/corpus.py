@@ -15,6 +15,7 @@ from risktag.text.cleaner import Cleaner
 # IDF also counts this many imagined texts of general English, so that rare words weigh more even with no corpus.
 IMAGINED_TEXTS = 100
 IMAGINED_LENGTH = 100
+MIN_CORPUS_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class CleanCorpus:
     spellings: Mapping[str, str]  # The usual word for each term.
     general_words: Mapping[str, float]  # Each one's share of English.
     examples: Sequence[str] = ()  # They count towards IDF.
+    trust_in_examples: float = 0
     lead_emphasis: float = 0
 
     @cached_property
@@ -33,11 +35,18 @@ class CleanCorpus:
 
     @cached_property
     def idf(self) -> Floats:
+        """Trusted examples decide it, so that a narrow corpus does not change how other texts are read.
+
+        A term's share of the corpus still counts in part, which keeps that corpus's stock phrases down.
+        """
         imagined = IMAGINED_TEXTS if self.general_words else 0
-        texts = texts_with_each_term(self.counts) + texts_with_each_term(count_terms(self.cleaner, self.examples))
+        in_corpus, weight = texts_with_each_term(self.counts), 1 - self.trust_in_examples
+        pooled = 1 + weight * in_corpus + texts_with_each_term(count_terms(self.cleaner, self.examples))
         if imagined:
-            texts += imagined * np.minimum(IMAGINED_LENGTH * self.general_shares, 1)
-        return np.asarray(np.log((1 + len(self.texts) + len(self.examples) + imagined) / (1 + texts)) + 1, np.float32)
+            pooled += imagined * np.minimum(IMAGINED_LENGTH * self.general_shares, 1)
+        shares = pooled / (1 + weight * len(self.texts) + len(self.examples) + imagined)
+        shares = np.maximum(shares, MIN_CORPUS_SHARE * in_corpus / (len(self.texts) + IMAGINED_TEXTS))
+        return np.asarray(1 - np.log(shares), np.float32)
 
     @cached_property
     def general_shares(self) -> Floats:

@@ -1,16 +1,18 @@
 """What the encoder makes of each term and each text, within a budget that does not grow with the corpus."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from sklearn.utils import gen_batches
 
 from model_builder.features.corpus import CleanCorpus
 from model_builder.features.encoder import Encoder
 from model_builder.features.english import common_words
 from model_builder.features.lsa import unit
-from model_builder.student.linear import Schedule, fit_linear
+from model_builder.student.linear import TERMS_AT_ONCE, Schedule, fit_linear
 from risktag.inference.scorer import Floats
 from risktag.taxonomy import Taxonomy
 from risktag.text.tokenizer import split
@@ -41,6 +43,11 @@ def embed_terms(encoder: Encoder, corpus: CleanCorpus, taxonomy: Taxonomy) -> Fl
         if len(terms) == 1 or (terms and " " in terms[0]):
             embeddings[corpus.index[terms[0]]] += (corpus.words[word] + 1) * vector
     return unit(embeddings)
+
+
+def cosines_in_blocks(embeddings: Floats, others: Floats) -> Iterator[Floats]:
+    """A block of terms at a time. For a large taxonomy, all at once would take gigabytes."""
+    return (embeddings[block] @ others.T for block in gen_batches(len(embeddings), TERMS_AT_ONCE))
 
 
 def embed_texts(encoder: Encoder, corpus: CleanCorpus, sampled: int, embeddings: Floats, seed: int) -> Floats:

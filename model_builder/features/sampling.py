@@ -9,7 +9,7 @@ from risktag.text.tokenizer import encode, find_words
 # These bound a build's time and memory.
 MAX_TEXTS = 20_000
 MAX_CHARACTERS = 50_000_000
-MAX_PROBABILITIES = 30_000_000  # Texts times leaves.
+MAX_PROBABILITIES = 20_000_000  # Texts times leaves.
 
 
 def sample_distinct(texts: Sequence[str], leaves: int, seed: int) -> list[str]:

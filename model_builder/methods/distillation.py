@@ -51,20 +51,21 @@ def learn(
 
     encoder = Encoder(resources.encoder)
     categories = Categories(taxonomy, encoder, tuned.keyword_weight)
-    corpus = _clean(taxonomy, sample, list(labelled), [text for text, _ in examples], encoder, settings, tuned)
+    trust = trust_in_examples(examples, categories, tuned)
+    corpus = _clean(taxonomy, sample, list(labelled), [text for text, _ in examples], encoder, settings)
+    corpus = replace(corpus, trust_in_examples=trust, lead_emphasis=tuned.lead_emphasis)
     embeddings = embed_terms(encoder, corpus, taxonomy)
     projection = fit_lsa(corpus.weighted, settings.projection.dimensions or LSA_DIMENSIONS, settings.seed)
     dictionaries = fit_dictionaries(taxonomy, corpus, projection, settings, resources)
 
-    trust = trust_in_examples(examples, categories, tuned)
     student = Student(categories.lineages, embeddings, (1 + trust) * tuned.bayes_share, tuned, settings.seed)
-    supervisor = Supervisor(student, categories, corpus, from_examples(examples, categories, corpus, tuned), trust)
+    supervisor = Supervisor(student, categories, corpus, from_examples(examples, categories, corpus, tuned))
     teacher = None
     if len(corpus.texts) >= MIN_TEXTS_TO_TEACH:
         embedded = embed_texts(encoder, corpus, len(sample), embeddings, settings.seed)
         latent, placed = corpus.weighted @ projection, place_categories(taxonomy, dictionaries, corpus, projection)
         similarity = similarity_logits(embedded, latent, placed, categories, tuned)
-        similarity += (tuned.examples_weight + trust) * supervisor.by_examples(corpus.weighted)[:, :-1]
+        similarity += (tuned.examples_weight + trust) * supervisor.logits_by_examples[:, :-1]
         priors = log_priors(embedded, corpus, embeddings, categories, tuned)
         points = place_texts(embedded, latent, corpus.weighted, tuned)
         neighbours = find_neighbours(points, corpus.weighted, tuned)
@@ -101,10 +102,9 @@ def _clean(
     examples: list[str],
     encoder: Encoder,
     settings: BuildSettings,
-    tuned: Hyperparameters,
 ) -> CleanCorpus:
     """The sample, followed by the labelled texts that it lacks."""
     extra = sorted(set(labelled) - set(sample))
     names = find_names(sample, [*labelled, *examples], encoder)
     corpus = clean_corpus(sample, taxonomy, settings.cleaning, [*extra, *examples], names, general=True)
-    return replace(corpus, texts=[*sample, *extra], examples=examples, lead_emphasis=tuned.lead_emphasis)
+    return replace(corpus, texts=[*sample, *extra], examples=examples)

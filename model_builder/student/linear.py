@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import softmax
+from sklearn.utils import gen_batches
 
 from risktag.inference.scorer import Floats
 
 BATCH = 64
+TERMS_AT_ONCE = 1_000  # A second copy of all the weights would double the memory of a build.
 MIN_STEPS = 400  # So that a few texts are still learnt.
 MAX_STEPS = 2_000  # So that many texts take no longer.
 
@@ -73,7 +75,9 @@ def fit_linear(
         own[terms] = weights + transposed @ (schedule.own_rate * error)
         shared += embedded.T @ (schedule.shared_rate * error)
         bias += error.mean(axis=0)
-    return Linear(own + embeddings @ shared, bias - centre @ shared)
+    for block in gen_batches(len(own), TERMS_AT_ONCE):
+        own[block] += embeddings[block] @ shared
+    return Linear(own, bias - centre @ shared)
 
 
 def to_probabilities(logits: Floats) -> Floats:

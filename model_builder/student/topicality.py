@@ -10,6 +10,7 @@ import numpy as np
 
 from model_builder.features.categories import Categories
 from model_builder.features.corpus import CleanCorpus
+from model_builder.features.embeddings import cosines_in_blocks
 from model_builder.features.lsa import unit
 from model_builder.features.tfidf import count_terms, texts_with_each_term
 from model_builder.hyperparameters import Hyperparameters
@@ -25,7 +26,8 @@ def fit_topicality(
 ) -> tuple[Floats, float]:
     """That of each term, and that of an unknown word. `examples` are those that are incidents."""
     general = corpus.general_shares
-    nearness = (embeddings @ unit(categories.paths - categories.encoder.english.mean(axis=0)).T).max(axis=1)
+    leaves = unit(categories.paths - categories.encoder.english.mean(axis=0))
+    nearness = np.concatenate([block.max(axis=1) for block in cosines_in_blocks(embeddings, leaves)])
     near = general * np.exp(tuned.nearness_sharpness * np.minimum(nearness, tuned.max_nearness))
     written = count_terms(corpus.cleaner, [*examples, *(text for text, _ in categories.own_words)])
     is_number = [term.isdigit() for term in corpus.cleaner.vocabulary]

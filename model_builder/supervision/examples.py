@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import block_diag, csr_array
+from sklearn.preprocessing import normalize
 
 from model_builder.features.categories import Categories
 from model_builder.features.corpus import CleanCorpus
@@ -19,19 +21,13 @@ def from_examples(
     """The taxonomy's own words are examples too, which keeps a category reachable when all others lack it."""
     own_words = categories.own_words
     texts, indices = zip(*own_words, *examples, strict=True)
-    is_incident = np.array([index is not None for index in indices])
-    covered = categories.leaves_under([index for index in indices if index is not None])
-    probabilities = np.zeros((len(texts), covered.shape[1] + 1), np.float32)
-    probabilities[is_incident, :-1] = covered / covered.sum(axis=1, keepdims=True)
-    probabilities[~is_incident, -1] = 1
     weights = np.repeat(np.array([tuned.own_words_weight, 1], np.float32), [len(own_words), len(examples)])
-    return SoftLabels(corpus.weigh(texts), probabilities, weights)
+    return SoftLabels(corpus.weigh(texts), _probabilities(indices, categories), weights)
 
 
 def trust_in_examples(examples: Sequence[Example], categories: Categories, tuned: Hyperparameters) -> float:
     """From 0 with no examples to 1 with many for every leaf."""
-    covered = categories.leaves_under([index for _, index in examples if index is not None])
-    counts = (covered / covered.sum(axis=1, keepdims=True)).sum(axis=0)
+    counts = _probabilities([index for _, index in examples], categories).sum(axis=0)[:-1]
     return float(np.mean(counts / (counts + tuned.half_trusted_examples)))
 
 
@@ -41,3 +37,9 @@ def apply_not_keywords(weights: Floats, categories: Categories, corpus: CleanCor
     for index, category in enumerate(categories.taxonomy):
         for term in corpus.leading_terms(category.not_keywords):
             weights[term, np.flatnonzero(categories.leaves_under([index]))] = -2 * strongest
+
+
+def _probabilities(indices: Sequence[int | None], categories: Categories) -> csr_array:
+    """A row for each. A parent is shared among the leaves below it, and None takes the last column."""
+    by_category = normalize(block_diag([categories.lineages.T, [[1]]], "csr", np.float32), "l1")
+    return csr_array(by_category[[len(categories.taxonomy) if index is None else index for index in indices]])

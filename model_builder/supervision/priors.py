@@ -1,11 +1,12 @@
 """What can be told, with no labels, about how often each leaf occurs."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 from scipy.stats import entropy
 
 from model_builder.features.categories import Categories
 from model_builder.features.corpus import CleanCorpus
+from model_builder.features.embeddings import cosines_in_blocks
 from model_builder.features.lsa import unit
 from model_builder.features.tfidf import texts_with_each_term
 from model_builder.hyperparameters import Hyperparameters
@@ -55,7 +56,7 @@ def _mentions(corpus: CleanCorpus, embeddings: Floats, categories: Categories, s
     """The mean log share of texts that have each of a leaf's words or a synonym. Weighted by IDF over the leaves."""
     names = corpus.weigh([f"{c.name}. {c.description}" for c in categories.taxonomy]).sign()
     terms = np.unique(names.indices)
-    synonyms = csr_array(embeddings @ embeddings[terms].T > synonym_cosine, dtype=np.float32)
+    synonyms = vstack([csr_array(block > synonym_cosine) for block in cosines_in_blocks(embeddings, embeddings[terms])])
     shares = (texts_with_each_term(corpus.counts @ synonyms) + 1) / (len(corpus.texts) + 1)
     rarity = np.log((len(categories.families) + 1) / (texts_with_each_term(categories.lineages @ names)[terms] + 0.5))
     weights = names[categories.taxonomy.leaves][:, terms] * rarity

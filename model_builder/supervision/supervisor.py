@@ -23,12 +23,11 @@ class Supervisor:
     categories: Categories
     corpus: CleanCorpus
     examples: SoftLabels
-    trust_in_examples: float
 
     @cached_property
-    def by_examples(self) -> Linear:
-        """What the student learns with no corpus and no labels."""
-        return self._learn([self.examples], self.trust_in_examples * self._structural_priors)
+    def logits_by_examples(self) -> Floats:
+        """For each corpus text, by what the student learns with no corpus and no labels."""
+        return self._from_examples()(self.corpus.weighted)
 
     def fit(self, teacher: Teacher | None, labels: Labels) -> Linear:
         """Labels say how common each leaf is. So does the corpus, unless there are many examples.
@@ -36,15 +35,23 @@ class Supervisor:
         A taxonomy with many examples is meant for any incident, and a narrow corpus must not bend it.
         """
         if teacher is None and not len(labels.rows):
-            return self.by_examples
+            return self._from_examples()
         trust_in_labels = labels.trust(self.student.tuned)
         taught = from_labels(labels, self.corpus, self.student.tuned)
         if teacher is not None:
-            no_incident = max(self.trust_in_examples, trust_in_labels) * self._no_incident(taught)
+            no_incident = max(self.corpus.trust_in_examples, trust_in_labels) * self._no_incident(taught)
             taught = from_teacher(teacher, labels, no_incident, self._weight_of_corpus_text())
-        share = max(1 - self.trust_in_examples, trust_in_labels)
+        share = max(1 - self.corpus.trust_in_examples, trust_in_labels)
         priors = share * taught.log_sizes()[:-1] + (1 - share) * self._structural_priors
         return self._learn([self.examples, taught], priors)
+
+    def _from_examples(self) -> Linear:
+        return self._learn([self.examples], self.corpus.trust_in_examples * self._structural_priors)
+
+    def _weight_of_corpus_text(self) -> float:
+        """Against an example. A corpus far larger than trusted examples must not drown them."""
+        written, collected = (sum(map(len, texts)) + 1 for texts in (self.corpus.examples, self.corpus.texts))
+        return float(min(1, np.sqrt(written / collected)) ** self.corpus.trust_in_examples)
 
     def _learn(self, sources: list[SoftLabels], log_priors: Floats) -> Linear:
         weights, bias = self.student.learn(sources)
@@ -56,15 +63,11 @@ class Supervisor:
 
     def _no_incident(self, labelled: SoftLabels) -> Floats:
         """For each corpus text, by the examples and labels alone."""
-        if not self.examples.probabilities[:, -1].any():
+        if not self.examples.has_non_incidents():
             return np.zeros(len(self.corpus.texts), np.float32)
-        judge = self.student.learn([self.examples, labelled]) if len(labelled.weights) else self.by_examples
-        return to_probabilities(judge(self.corpus.weighted))[:, -1]
-
-    def _weight_of_corpus_text(self) -> float:
-        """A large corpus must not drown trusted examples."""
-        capped = min(1, self.student.tuned.max_corpus_weight * len(self.examples.weights) / len(self.corpus.texts))
-        return 1 - self.trust_in_examples * (1 - capped)
+        if not len(labelled.weights):
+            return to_probabilities(self.logits_by_examples)[:, -1]
+        return to_probabilities(self.student.learn([self.examples, labelled])(self.corpus.weighted))[:, -1]
 
     @cached_property
     def _structural_priors(self) -> Floats:

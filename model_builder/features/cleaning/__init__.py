@@ -21,6 +21,7 @@ __all__ = ["CleaningSettings", "clean_corpus", "fit_cleaner"]
 
 MIN_CORPUS_TO_CUT = 200  # In fewer texts, how often a word comes says little about it.
 MAX_CORPUS_WORDS = 60_000  # The most frequent. Keeps a model small however large the corpus.
+MAX_GENERAL_WEIGHTS = 60_000_000  # Common English words times leaves. Only a very large taxonomy gets fewer.
 MAX_PHRASE_SPELLINGS = 64
 MAX_WORD_LENGTH = 40
 
@@ -41,13 +42,17 @@ def clean_corpus(
 ) -> CleanCorpus:
     """With `general`, common English words are terms even if no text has them, and negation and boilerplate count."""
     counts, example_counts = count_words(texts), count_words(examples)
-    english = common_words() if general else {}
+    general_words = MAX_GENERAL_WEIGHTS // len(taxonomy.leaves) if general else 0
+    english = dict(islice(common_words().items(), general_words))
     forms, capitals_only = _fit_forms(counts, len(texts), taxonomy, settings, [*english, *example_counts], names)
-    cues = language_cues()
     if general:
-        plain = Cleaner.from_forms(forms, capitals_only)
-        forms = {phrase: plain.terms(phrase) for phrase in negation_roles() if " " in phrase} | forms
+        phrases = [phrase for phrase in negation_roles() if " " in phrase]
+        forms = {
+            phrase: [term for word in phrase.split() for term in forms.get(word, ())] for phrase in phrases
+        } | forms
         cues = fit_cues(forms, texts, _own_words(taxonomy) | set(split(" ".join(_abbreviations(settings)))))
+    else:
+        cues = language_cues()
     counts += example_counts
     usual_last = sorted(forms, key=lambda form: (counts[form], english.get(form, 0), -len(form)))
     spellings = {stem(form): form for form in usual_last if forms[form]}

@@ -71,7 +71,7 @@ def _shorthand() -> set[str]:
 
 
 def _boilerplate_odds(words: Collection[str], texts: Sequence[str]) -> dict[str, float]:
-    """Naive Bayes on stems, between the shipped boilerplate and incidents: the shipped ones and these texts."""
+    """Naive Bayes on stems, between boilerplate.csv (model-written) and incidents, shipped and given."""
     with files(__package__).joinpath("boilerplate.csv").open(encoding="utf-8") as file:
         boilerplate = _count_stems(row["text"] for row in csv.DictReader(file))
     contents = [_count_stems(example_incidents()), _count_stems(texts[:: len(texts) // TEXTS_FOR_CONTENT + 1])]

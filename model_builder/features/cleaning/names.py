@@ -3,14 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
+from model_builder.cache import remember
 from model_builder.features.cleaning import lists
 from model_builder.features.encoder import Encoder
 from model_builder.features.english import common_words
 from model_builder.features.tfidf import count_words
 from risktag.files.built_in_examples import example_incidents
+from risktag.inference.scorer import Floats
 
 MIN_CAPITALISED_SHARE = 0.95
 MIN_LIKENESS = 0.42  # The listed names score 1 on average, and other words 0.
@@ -39,9 +42,14 @@ def find_names(texts: Sequence[str], taught: Sequence[str], encoder: Encoder) ->
 
 
 def _like_names(encoder: Encoder) -> set[str]:
+    key = [encoder.hash, *lists.NAMES, *common_words()]
+    return set(compress(common_words(), remember(key, lambda: _likeness_to_names(encoder)) > MIN_LIKENESS))
+
+
+def _likeness_to_names(encoder: Encoder) -> Floats:
     """By a regularised linear discriminant between the embeddings of the listed names and of all common words."""
     words, vectors = np.array(list(common_words())), encoder.english - encoder.english.mean(axis=0)
     listed = vectors[np.isin(words, lists.NAMES)].mean(axis=0)
     covariance = vectors.T @ vectors / len(vectors)
     direction = np.linalg.solve(covariance + np.eye(len(listed)) * covariance.diagonal().mean(), listed)
-    return set(words[vectors @ direction / (listed @ direction) > MIN_LIKENESS].tolist())
+    return np.asarray(vectors @ direction / (listed @ direction))
