@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from time import monotonic
@@ -59,7 +59,12 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
     """With one batch in flight, the offset to commit is the last acked one plus one, whatever gaps the topic has."""
 
     def __init__(
-        self, cluster: Cluster, session_timeout: int, with_redis: bool, on_lost: Callable[[str, int], None]
+        self,
+        cluster: Cluster,
+        session_timeout: int,
+        with_redis: bool,
+        keep: Sequence[str],
+        on_lost: Callable[[str, int], None],
     ) -> None:
         """`on_lost` is told the topic and the number of records that were deleted before they were read."""
         self._consumer = new_consumer(
@@ -74,7 +79,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         )
         self._client = AIOKafkaClient(**cluster.aiokafka_options())  # Its requests do not queue behind a fetch.
         self._cluster, self._session_timeout, self._with_redis = cluster, session_timeout, with_redis
-        self._on_lost = on_lost
+        self._keep, self._on_lost = keep, on_lost
         self._turn = asyncio.Lock()  # Held while a batch is in flight, so that rebalances and shutdown wait for it.
         self._offsets: dict[TopicPartition, int] = {}  # Past the last acked record of each partition.
         self._confirmed_at = float("-inf")  # When the broker last showed that these partitions are ours.
@@ -209,6 +214,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
             offsets |= {each: committed[each].offset for each in found.keys() - outdated if committed[each].offset >= 0}
             notes[topic] = merge_notes(topic_id, [self.notes.get(topic), *found.values()])
             notes[topic].partition_counts.add(self.partition_count(topic))
+        notes[self._cluster.topic].set_keep(self._keep)
         if unread := assigned - offsets.keys():
             offsets |= await self._consumer.beginning_offsets(unread)
         for partition, offset in offsets.items():

@@ -1,10 +1,13 @@
 """What a group has learnt about a topic. It is committed with the offsets, so it outlives a worker."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from time import time
 
+import orjson
 from pydantic import BaseModel, Field, ValidationError
+
+MAX_KEEP_BYTES = 2_000  # Notes must fit in the 4 kB that Kafka keeps with an offset.
 
 
 class Notes(BaseModel):
@@ -16,6 +19,10 @@ class Notes(BaseModel):
     needs_redis: bool = Field(False, description="An incident's records were seen to be in several partitions.")
     id_key_field: str | None = Field(None, description="A key field of another name that was seen to hold the id.")
     numeric_keys_are_ids: bool = True
+    keep: list[str] | None = Field(None, description="The worker's --keep, so that `risktag send` knows what to send.")
+
+    def set_keep(self, names: Sequence[str]) -> None:
+        self.keep = list(names) if len(orjson.dumps(names)) <= MAX_KEEP_BYTES else None
 
 
 def read_notes(metadata: str) -> Notes | None:

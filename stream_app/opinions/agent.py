@@ -87,13 +87,14 @@ class Opinions:
             raise RefusalError(f'--llm needs the right to Read on the Kafka group "{group}". Grant it.') from None
 
     async def _repeat(self, action: Callable[[], Awaitable[None]]) -> None:
-        """Goes on through Kafka's outages, which the first agent reports."""
+        """Goes on through Kafka's outages."""
         while not self._leaving:
             try:
                 await action()
             except (KafkaError, TimeoutError) as error:
                 if isinstance(error, KafkaError) and not error.retriable and not self._leaving:
                     raise
+                self._warn(f"Kafka does not answer ({type(error).__name__}).")
                 await asyncio.sleep(FIRST_PAUSE_SECONDS)
 
     async def _report_progress(self) -> None:
@@ -151,7 +152,8 @@ class Opinions:
                         self._close(case, await self._ask(case))
                 pause = FIRST_PAUSE_SECONDS
             except EndpointError as error:
-                self._report(error)
+                self._metrics.failures.inc()
+                self._warn(str(error))
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
                 await self._questions.send(value=case)  # At the back, since the fault may be with this text alone.
@@ -196,8 +198,7 @@ class Opinions:
         self._metrics.count(outcome)
         self._backlog.close(case)
 
-    def _report(self, error: EndpointError) -> None:
-        self._metrics.failures.inc()
+    def _warn(self, problem: str) -> None:
         if monotonic() - self._logged_at > LOG_REPEAT_SECONDS:
             self._logged_at = monotonic()
-            log.warning("Opinions are waiting, and labelling goes on. %s", error)
+            log.warning("Opinions are waiting. %s", problem)

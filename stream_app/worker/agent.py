@@ -42,7 +42,13 @@ class Worker:
         self._placement: Placement | None = None
         self._publishing = asyncio.Lock()  # `deliver` must not run twice at once for one topic.
 
-        feed = Feed(settings.cluster, settings.session_timeout, reconciler is not None, self._metrics.count_lost)
+        feed = Feed(
+            settings.cluster,
+            settings.session_timeout,
+            reconciler is not None,
+            settings.fields.keep,
+            self._metrics.count_lost,
+        )
         self.app = App(settings.cluster, feed, listen(settings.host, settings.port))
         self.app.agent(self.app.batches(*inputs), name="label")(self._label)
         add_pages(self.app, health, self._metrics.registry)
