@@ -13,10 +13,23 @@ from risktag.files.table import refusal
 _BLANKS = {"", "-", "–", "—", "n/a"}
 _PLAIN = re.compile(r"\d+(\.\d\d?)?")  # Most amounts, which need no closer look.
 _CURRENCY_CODE = re.compile(r"^[A-Z]{3}(?![A-Za-z])|(?<![A-Za-z])[A-Z]{3}$")
+_AMOUNT_WORD = re.compile(
+    r"amount|loss|cost(?!.?cent)|recover|penalt|exposure|(?<![a-z])(amt|fines?|usd|eur|gbp)(?![a-z])"
+)
+_NO_AMOUNT_ENDING = re.compile(r"(id|ref|no|number|code|account|date|type|category|class|status|name|currency)$")
 _BY_DECIMAL_MARK = {
     ".": re.compile(r"\d+(\.\d*)?([eE][+-]?\d{1,2})?|\.\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"),
     ",": re.compile(r"\d+(,\d+)?|[1-9]\d{0,2}(\.\d{3})+(,\d+)?"),
 }
+
+
+def is_amount_name(name: str) -> bool:
+    """Whether a field is named as an amount is: "Gross loss (EUR)", but not "Loss event ID" or "Cost centre"."""
+    return bool(_AMOUNT_WORD.search(name.casefold())) and not _NO_AMOUNT_ENDING.search(name.casefold())
+
+
+def is_amount(value: object) -> bool:
+    return bool(_readings(value))
 
 
 def parse_amount(value: object, decimal_mark: str = ".") -> Decimal | None:

@@ -1,7 +1,7 @@
 """Reads incidents from a file."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -31,12 +31,15 @@ def read_incidents(
 
 
 def read_rows(
-    path: str | Path, fields: Fields, need_ids: bool = False, reads_every_column: bool = False
+    path: str | Path, fields: Fields, need_ids: bool = False, also_keep: Callable[[Table], Iterable[str]] = lambda _: ()
 ) -> Iterator[tuple[Incident, Record, Fields]]:
-    """Each incident with its whole row, and with the id and text fields as the file spells them."""
+    """Each incident with its whole row, and with the id and text fields as the file spells them.
+
+    `also_keep` names further fields to keep, once it has seen the table.
+    """
     with open_table(path, partial(recognise, fields), could_hold_incidents) as table:
         restore(table)
-        keep = {name: table.named_column(name) for name in fields.keep}
+        keep = {name: table.named_column(name) for name in (*fields.keep, *also_keep(table))}
         if (fixed := fixed_columns(table.columns)) and not fields.text_fields:  # Its text has the title already.
             fields = Fields(fields.id_field or fixed[0], (fixed[1],))
         fields = resolve(table, fields, need_text=True)
@@ -74,9 +77,7 @@ def read_rows(
                 yield Incident(incident_id or f"{file_name}:{number}", text, kept), record, fields
         unnamed = f", {without_id:,} with no id" if without_id and fields.id_field else ""
         found = f"{describe_fields(table, fields)}; {counted(count, table.unit)}{unnamed}"
-        table.report(
-            found, table.columns if reads_every_column else [fields.id_field, *fields.text_fields, *keep.values()]
-        )
+        table.report(found, [fields.id_field, *fields.text_fields, *keep.values()])
 
 
 def in_batches(incidents: Iterable[Incident]) -> Iterator[list[Incident]]:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from decimal import Decimal
 from typing import Any
 
+from risktag.amounts import is_amount_name
 from stream_app.kafka.exact_json import number
 
 DECIMAL = "org.apache.kafka.connect.data.Decimal"
@@ -18,6 +19,7 @@ SCHEMA_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticE
 UNAVAILABLE = "__debezium_unavailable_value"  # Stands for a large column that an update left unchanged.
 ANY_UNAVAILABLE = re.compile(b"%b|%b" % (UNAVAILABLE.encode(), b64encode(UNAVAILABLE.encode())))  # Or in a binary one.
 _PADDED_BASE64 = re.compile(r"[A-Za-z0-9+/]{2,22}={1,2}")  # Up to 16 bytes, which hold 38 digits.
+_UNPADDED_BASE64 = re.compile(r"([A-Za-z0-9+/]{4}){1,5}")  # Of 3, 6, 9, 12 or 15 bytes. A word can look the same.
 
 
 def has_schema(parsed: Any) -> bool:
@@ -62,11 +64,21 @@ def decode_decimals(value: Any, schema: Any) -> Any:
     return value
 
 
-def looks_encoded(value: Any) -> bool:
-    """Whether a value with no schema looks like one of Connect's decimals, whose scale is then unknown."""
+def is_from_debezium(record: dict[str, Any]) -> bool:
+    """In its envelope, or unwrapped by its ExtractNewRecordState."""
+    return is_change_event(record) or "__deleted" in record or "__op" in record
+
+
+def looks_encoded(name: str, value: Any) -> bool:
+    """Whether a field with no schema looks like one of Connect's decimals, whose scale is then unknown."""
     if isinstance(value, dict):
         return value.keys() == {"scale", "value"} and isinstance(value["value"], str)
-    return isinstance(value, str) and len(value) % 4 == 0 and _PADDED_BASE64.fullmatch(value) is not None
+    if not isinstance(value, str) or len(value) % 4:
+        return False
+    if _PADDED_BASE64.fullmatch(value):
+        return True
+    is_blank = value.casefold() in ("none", "null")
+    return bool(_UNPADDED_BASE64.fullmatch(value)) and is_amount_name(name) and not (is_blank or value.isdigit())
 
 
 def _decimal(encoded: str, scale: int) -> int | float | Decimal:

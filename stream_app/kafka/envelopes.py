@@ -170,5 +170,5 @@ def _check_kept(kept: dict[str, Any], parsed: dict[str, Any]) -> None:
         raise BadRecordError("too_large", f"The fields named by --keep are over {MAX_KEPT_BYTES:,} bytes.")
     if connect.ANY_UNAVAILABLE.search(encoded):
         raise BadRecordError("unavailable_text", f"Debezium left out a field named by --keep. {UNAVAILABLE_ADVICE}")
-    if connect.is_change_event(parsed) and any(map(connect.looks_encoded, kept.values())):  # So it has no schema.
+    if connect.is_from_debezium(parsed) and any(map(connect.looks_encoded, kept, kept.values())):  # With no schema.
         raise BadRecordError("binary_format", f"A field named by --keep is base64, with no schema. {DECIMAL_ADVICE}")

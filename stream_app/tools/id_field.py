@@ -10,18 +10,17 @@ from stream_app.kafka.admin import offsets_of
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.envelopes import BadRecordError, parse, read_id
 from stream_app.kafka.records import Record
-from stream_app.tools.reading import UnreadableTopicError, header_text, read_records
+from stream_app.tools.reading import UnreadableTopicError, header_text, read_records, recent_records
 from stream_app.tools.results import read_result
 
-RECENT_MESSAGES = 20  # Of each partition.
 MAX_FIELD_DEPTH = 4
 
 
 def workers_id_field(cluster: Cluster, admin: KafkaAdminClient) -> str | None:
     """A dead letter names it. But the workers may have been set right since, so the newest result is checked too."""
-    letters = _recent(cluster, admin, cluster.topics.dead)
+    letters = recent_records(cluster, admin, cluster.topics.dead)
     named = header_text(letters[0], "risktag.id_field") if letters else None
-    for message in _recent(cluster, admin, cluster.topics.labelled):
+    for message in recent_records(cluster, admin, cluster.topics.labelled):
         if (result := read_result(message)) and result.get("source") and not result.get("correction"):
             if letters and letters[0].timestamp > message.timestamp and named:
                 break
@@ -31,15 +30,6 @@ def workers_id_field(cluster: Cluster, admin: KafkaAdminClient) -> str | None:
                         return name
             break
     return named
-
-
-def _recent(cluster: Cluster, admin: KafkaAdminClient, topic: str) -> list[Record]:
-    """Newest first. Empty for a topic that this user may not read."""
-    with suppress(UnreadableTopicError):
-        if topic in admin.list_topics():
-            last = {partition: span[-RECENT_MESSAGES:] for partition, span in offsets_of(admin, topic).items()}
-            return sorted(read_records(cluster, topic, last), key=lambda each: (-each.timestamp, -each.offset))
-    return []
 
 
 def _record_at(cluster: Cluster, admin: KafkaAdminClient, partition: int, offset: int) -> Record | None:

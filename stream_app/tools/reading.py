@@ -2,18 +2,21 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from time import monotonic
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
+from kafka import KafkaAdminClient
 
 from risktag.errors import RisktagError
-from stream_app.kafka.admin import explain, missing_right
+from stream_app.kafka.admin import explain, missing_right, offsets_of
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.consumer import new_consumer, stop
 from stream_app.kafka.fetching import poll
 from stream_app.kafka.records import Record
 
+RECENT_MESSAGES = 20  # Of each partition.
 SILENCE_SECONDS = 60  # How long a broker may bring nothing before a tool gives up.
 
 
@@ -38,6 +41,15 @@ def read_records(cluster: Cluster, topic: str, offsets: Mapping[int, range]) -> 
             raise RisktagError(explain(error, cluster)) from error
         finally:
             runner.run(stop(consumer))
+
+
+def recent_records(cluster: Cluster, admin: KafkaAdminClient, topic: str) -> list[Record]:
+    """Newest first. Empty for a topic that this user may not read."""
+    with suppress(UnreadableTopicError):
+        if topic in admin.list_topics():
+            last = {partition: span[-RECENT_MESSAGES:] for partition, span in offsets_of(admin, topic).items()}
+            return sorted(read_records(cluster, topic, last), key=lambda each: (-each.timestamp, -each.offset))
+    return []
 
 
 def header_text(record: Record, name: str) -> str | None:

@@ -31,7 +31,7 @@ REPLAYS = 200
 class FaultRun:
     def __init__(self, rig, kafka, redis, model_paths, size, seed, program=RISKTAG):
         self.rig, self.kafka, self.redis, self.model_paths = rig, kafka, redis, model_paths
-        self.random, self.client = random.Random(seed), RedisClient.from_url(redis.url)
+        self.random, self.client = random.Random(seed), RedisClient.from_url(redis.url, socket_timeout=120)
         self.plan = make_plan(size, seed, [incident.text for incident in read_incidents(SAMPLE)])
         self.sent, self.next = [None] * size, 0
         self.partitioner, self.clock_error_ms, self.partitions = 0, 0, rig.partitions

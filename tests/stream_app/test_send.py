@@ -97,10 +97,31 @@ def test_columns_that_a_worker_would_misread_are_not_passed_on(file):
 
 @pytest.mark.parametrize("name", ["Loss USD", "loss_usd"])
 @pytest.mark.parametrize("keep", [False, True])
-def test_a_worker_finds_its_kept_field_whether_or_not_send_names_it(file, name, keep):
-    path = file("id,text,Loss USD,Customer\n1,Fire,500,Acme\n")
-    [incident] = as_a_worker_reads(path, Fields(keep=[name] if keep else []), Fields(keep=[name, "Customer"]))
-    assert incident.fields == {name: "500", "Customer": None if keep else "Acme"}
+def test_before_any_worker_is_known_amounts_are_sent_and_other_columns_are_not(file, name, keep):
+    path = file(
+        "id,text,Loss USD,Customer,Account,Loss account,Cost centre,Loss owner\n1,Fire,500,Acme,771,772,773,Acme\n"
+    )
+    [record] = incident_records(path, Fields(keep=[name] if keep else []))
+    assert read_incident(record.key, record.value, Fields(keep=[name])).fields == {name: "500"}
+    assert b"Acme" not in record.value and b"77" not in record.value
+
+
+def test_send_passes_on_what_the_workers_keep_and_blanks_nothing(rig, file):
+    def kept_after(content, *flags):
+        done = rig.run("send", file(content), *flags)
+        assert done.returncode == 0, done.stderr
+        return rig.settle(worker)["1"]["fields"]
+
+    worker = rig.worker("--keep", "loss_usd", "--keep", "region").ready()
+    worker.wait_until(lambda: "Reading" in worker.log)
+    whole = "id,text,Loss USD,Region,Customer\n1,Fire,{},{},Acme\n"
+    assert kept_after(whole.format(500, "North")) == {"loss_usd": "500", "region": "North"}
+    assert kept_after(whole.format(600, "South"), "--keep", "Region") == {"loss_usd": "500", "region": "South"}
+    rig.send("1", b'{"text": "Fire", "region": "East", "loss_usd": %d}' % (10**29 + 1))
+    rig.settle(worker)
+    assert kept_after("id,text\n1,Flood\n") == {"loss_usd": 10**29 + 1, "region": "East"}
+    assert kept_after(whole.format("", "West"))["loss_usd"] in ("", None)
+    assert not any(b"Acme" in record.value() for record in rig.read(rig.topics.incidents))
 
 
 def test_long_numbers_keep_their_digits(tmp_path):

@@ -206,6 +206,8 @@ def test_kept_numbers_are_published_exactly(value, expected):
     ("value", "reason"),
     [
         (debezium("MDk="), "binary_format"),
+        (debezium("AYag"), "binary_format"),  # 1000.00 takes three bytes, so it has no padding.
+        (debezium("AYag")["after"] | {"__deleted": "false"}, "binary_format"),
         (debezium("not base64", CENTS), "binary_format"),
         (debezium("__debezium_unavailable_value"), "unavailable_text"),
         (debezium(["__debezium_unavailable_value"]), "unavailable_text"),
@@ -216,3 +218,10 @@ def test_a_kept_field_that_debezium_did_not_spell_out_is_a_dead_letter(value, re
     with pytest.raises(BadRecordError) as raised:
         read(None, value, keep=["loss"])
     assert raised.value.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("loss", "1000"), ("loss", "None"), ("region", "EMEA"), ("loss_type", "Cash")]
+)
+def test_a_word_or_a_number_is_not_taken_for_base64(name, value):
+    assert read(None, {"op": "c", "after": ROW | {name: value}}, keep=[name]).fields == {name: value}
