@@ -31,21 +31,25 @@ def read_incidents(
 
 
 def read_rows(
-    path: str | Path, fields: Fields, need_ids: bool = False, also_keep: Callable[[Table], Iterable[str]] = lambda _: ()
+    path: str | Path,
+    fields: Fields,
+    need_ids: bool = False,
+    also_keep: Callable[[Table, Fields], Iterable[str]] = lambda *_: (),
 ) -> Iterator[tuple[Incident, Record, Fields]]:
     """Each incident with its whole row, and with the id and text fields as the file spells them.
 
-    `also_keep` names further fields to keep, once it has seen the table.
+    `also_keep` names further fields to keep, once it has seen the table and its id and text fields.
     """
     with open_table(path, partial(recognise, fields), could_hold_incidents) as table:
         restore(table)
-        keep = {name: table.named_column(name) for name in (*fields.keep, *also_keep(table))}
+        keep = {name: table.named_column(name) for name in fields.keep}
         if (fixed := fixed_columns(table.columns)) and not fields.text_fields:  # Its text has the title already.
             fields = Fields(fields.id_field or fixed[0], (fixed[1],))
         fields = resolve(table, fields, need_text=True)
         if need_ids and not fields.id_field:
             raise table.missing("is known to hold the id", "Name it with --id-field.")
         _check_first_row(table, fields)
+        keep |= {name: table.named_column(name) for name in also_keep(table, fields)}
         file_name, problems = Path(path).name, table.problems
         count = without_id = 0
         previous_id, previous_text = "", ""

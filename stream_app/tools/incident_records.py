@@ -12,7 +12,7 @@ import orjson
 from risktag.amounts import is_amount, is_amount_name
 from risktag.errors import InputError
 from risktag.fields import Fields, Incident, Record
-from risktag.files.incident_columns import TITLES, resolve
+from risktag.files.incident_columns import TITLES
 from risktag.files.incidents import read_rows
 from risktag.files.table import Table, usual_columns
 from risktag.files.writers import json_lines
@@ -37,7 +37,7 @@ class ColumnChoice:
         self.names: list[str] = []  # The fields that the file supplies, as a worker would name them.
         self.held_back: list[str] = []
 
-    def __call__(self, table: Table) -> list[str]:
+    def __call__(self, table: Table, found: Fields) -> list[str]:
         named = {_column_for(table, name) for name in self._fields.keep}
         if self._workers_keep is not None:
             names = [name for name in self._workers_keep if _column_for(table, name)]
@@ -48,8 +48,7 @@ class ColumnChoice:
             amounts = [column for column in table.columns if _holds_amounts(table, column)]
             names = [name for column in amounts for name in (column, _snake_case(column))]
         self.names = [*self._fields.keep, *(name for name in names if name not in RESERVED)]
-        own = resolve(table, self._fields)
-        sent = {own.id_field, *own.text_fields, *(_column_for(table, name) for name in self.names)}
+        sent = {found.id_field, *found.text_fields, *(_column_for(table, name) for name in self.names)}
         self.held_back = [column for column in table.columns if column and column not in sent]
         return self.names
 

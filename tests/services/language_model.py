@@ -119,7 +119,10 @@ class _Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        try:
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        except (ValueError, ConnectionError):  # The client was killed while it sent.
+            return
         request = Seen(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         self.server.stand_in.requests.append(request)
         reply = self.server.stand_in.respond(request)
