@@ -1,6 +1,5 @@
 """Labels a file of any size, in order and in flat memory: this process reads and writes, and others score."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -14,14 +13,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from risktag.compiling import without_scipy
+import numpy as np
+
 from risktag.dimensions import add_dimensions, load_dimensions
 from risktag.errors import RisktagError
 from risktag.fields import Fields
 from risktag.files import read_incidents
 from risktag.files.incidents import in_batches
 from risktag.files.results import encode_results, results_writer
-from risktag.files.writers import Encoded, output_format
+from risktag.files.writers import Encoded, as_cell, encode_rows, output_format
 from risktag.inference.scorer import CANDIDATES
 from risktag.model import Model
 
@@ -49,8 +49,7 @@ def backfill(
     ending = output_format(out)
     _load.cache_clear()
     model, dimensions = _load(model_path), load_dimensions(also, _load)
-    with without_scipy():
-        model.score(["Warm up."])
+    model.score(["Warm up."])
     batches: Iterator[Any] = (tuple(zip(*batch, strict=True)) for batch in in_batches(read_incidents(source, fields)))
     statuses: Counter[str] = Counter()
     with results_writer(out, model.taxonomy.depth, fields.keep, [source], force, list(dimensions), model) as write:
@@ -82,7 +81,6 @@ def _label_all(label: Callable[[Batch], Done], batches: Iterator[Batch]) -> Iter
 def _start_process() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Only the parent handles Ctrl-C, so it prints no tracebacks.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    gc.disable()  # Results hold no cycles, so looking for them is wasted time.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
@@ -95,9 +93,20 @@ def _exit_with_parent() -> None:
 def _label(model_path: Path, also: Sequence[str], ending: str, batch: Batch) -> Done:
     ids, texts, kept = batch
     model = _load(model_path)
+    if ending != ".jsonl" and not also:
+        return _label_as_columns(model, ending, batch)
     results = model.label(texts, ids, CANDIDATES if ending == ".jsonl" else 1).results  # Columns hold one path.
     for result, fields in zip(results, kept, strict=True):
         result["fields"] = fields
     add_dimensions(results, texts, load_dimensions(also, _load))
     statuses = Counter([result["status"] for result in results])
     return encode_results(results, ending, model.taxonomy.depth), statuses
+
+
+def _label_as_columns(model: Model, ending: str, batch: Batch) -> Done:
+    """The same rows, with no result made on the way."""
+    ids, texts, kept = batch
+    found = model.classify_columns(texts, ids)
+    columns = [np.where(np.isnan(cells), None, cells) if cells.dtype == float else cells for cells in found.values()]
+    kept_cells = ([as_cell(fields[name]) for fields in kept] for name in kept[0])
+    return encode_rows(list(zip(*columns, *kept_cells, strict=True)), ending), Counter(found["status"])

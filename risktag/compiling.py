@@ -1,8 +1,7 @@
 """How the scoring path is compiled. Numba caches the result, and releases the GIL while it runs."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from pickle import UnpicklingError
@@ -10,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from xxhash import xxh3_64_hexdigest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,8 +32,10 @@ class _RepairingCache(FunctionCache):
         return super()._index_key(signature, codegen), _kernel_sources()  # type: ignore[no-untyped-call]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it needs to compile, which is a third of a command's start-up."""
+        rtsys.initialize(context)  # All that compiled code needs to run.
         try:
-            return super().load_overload(signature, context)  # type: ignore[no-untyped-call]
+            return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
         except _CACHE_ERRORS:
             with suppress(OSError):
                 self.flush()  # type: ignore[no-untyped-call]
@@ -57,14 +59,3 @@ def kernel(function: Function) -> Function:
     Full `fastmath` would let fresh and cached code round differently, and so break ties differently.
     """
     return compiled(function, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy", _nrt=False)
-
-
-@contextmanager
-def without_scipy() -> Iterator[None]:
-    """Hides SciPy's linear algebra, which Numba imports on first use. We never call it, and it slows start-up."""
-    hidden = sys.modules.setdefault("scipy.linalg", None) is None  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        if hidden:
-            del sys.modules["scipy.linalg"]
