@@ -22,7 +22,6 @@ from risktag.files import read_incidents
 from risktag.files.incidents import in_batches
 from risktag.files.results import encode_results, results_writer
 from risktag.files.writers import Encoded, as_cell, encode_rows, output_format
-from risktag.inference.scorer import CANDIDATES
 from risktag.model import Model
 
 BATCHES_AHEAD = 2  # For each process: enough that none waits for the reader.
@@ -95,7 +94,7 @@ def _label(model_path: Path, also: Sequence[str], ending: str, batch: Batch) -> 
     model = _load(model_path)
     if ending != ".jsonl" and not also:
         return _label_as_columns(model, ending, batch)
-    results = model.label(texts, ids, CANDIDATES if ending == ".jsonl" else 1).results  # Columns hold one path.
+    results = model.label(texts, ids, encoded=True).results
     for result, fields in zip(results, kept, strict=True):
         result["fields"] = fields
     add_dimensions(results, texts, load_dimensions(also, _load))

@@ -28,5 +28,5 @@ def load_dimensions(options: Sequence[str], load: Callable[[Path], Model] = Mode
 def add_dimensions(results: Sequence[dict[str, Any]], texts: Sequence[str], dimensions: Mapping[str, Model]) -> None:
     """Puts each model's `Dimension` under `also` in the result of each plain text."""
     for name, model in dimensions.items():
-        for result, found in zip(results, model.label(texts, candidates=1).results, strict=True):
+        for result, found in zip(results, model.label(texts, encoded=True).results, strict=True):
             result.setdefault("also", {})[name] = {key: found[key] for key in ("status", "path", "reason", "model")}

@@ -15,8 +15,8 @@ from risktag.artifact.serialization import Dictionaries, unpack, unpack_dictiona
 from risktag.errors import InputError, ModelError
 from risktag.files.result_columns import header
 from risktag.inference.decoding import Tree
-from risktag.inference.results import ResultWriter
-from risktag.inference.scorer import CANDIDATES, Floats, Scores, allocate_scores, score
+from risktag.inference.results import ResultWriter, top_level_scores
+from risktag.inference.scorer import Floats, Scores, allocate_scores, score
 from risktag.limits import MAX_TEXT_BYTES, is_too_long
 from risktag.messages import Result
 from risktag.text.markup import plain_text
@@ -30,6 +30,7 @@ class Labelled(NamedTuple):
     results: list[dict[str, Any]]
     words: int
     unknown_words: int
+    top_level_scores: list[float]  # Of the results that have a candidate.
 
 
 class Model:
@@ -72,12 +73,16 @@ class Model:
         columns = self._writer.columns(texts, _ids(ids, texts), self._score(texts))
         return dict(zip(header(self.taxonomy.depth, ()), columns, strict=True))
 
-    def label(self, texts: Sequence[str], ids: Sequence[str] | None = None, candidates: int = CANDIDATES) -> Labelled:
-        """Results for texts that are already plain, as dictionaries to serialise. They share steps: change none."""
+    def label(self, texts: Sequence[str], ids: Sequence[str] | None = None, encoded: bool = False) -> Labelled:
+        """Results for texts that are already plain, as dictionaries to serialise. They share steps: change none.
+
+        With `encoded`, which is faster, each result's candidates are an `orjson.Fragment`, fit only to be written.
+        """
         texts = _checked(texts)
         scores = self._score(texts)
-        scores = scores._replace(leaves=scores.leaves[:, :candidates], scores=scores.scores[:, :candidates])
-        return Labelled(self._writer.dicts(texts, _ids(ids, texts), scores), *scores.words.sum(axis=0).tolist())
+        words, unknown_words = scores.words.sum(axis=0).tolist()
+        results = self._writer.dicts(texts, _ids(ids, texts), scores, encoded)
+        return Labelled(results, words, unknown_words, top_level_scores(scores))
 
     def score(self, texts: Sequence[str]) -> Scores:
         """The best paths as arrays."""

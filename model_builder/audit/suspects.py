@@ -55,7 +55,7 @@ def find_evidence(model: Model, suspects: Sequence[Suspect]) -> list[list[str]]:
     """
     texts = [suspect.row.text or "" for suspect in suspects]
     suggested = np.array([suspect.suggestions[0].category for suspect in suspects])
-    evidence = [result["evidence"] for result in model.label(texts, candidates=1).results]
+    evidence = [result["evidence"] for result in model.label(texts, encoded=True).results]
     leaves = model.score(texts).leaves[:, 0]
     differs = np.array([c not in model.taxonomy.lineages[leaf] for c, leaf in zip(suggested, leaves, strict=True)])
     vectorizer = TfidfVectorizer(stop_words="english", sublinear_tf=True)

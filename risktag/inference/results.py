@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from risktag.inference.encoding import CandidateEncoder
 from risktag.inference.scorer import Outcome, Scores
 from risktag.messages import Reason, Result, Status, Step, text_hash
 from risktag.taxonomy import Taxonomy
@@ -38,6 +39,7 @@ class ResultWriter:
         self._lineages = np.array([lineage + [-1] * (taxonomy.depth - len(lineage)) for lineage in lineages])
         self._names = np.array([*(category.name for category in taxonomy), None], object)
         self._codes = np.array([*(category.code for category in taxonomy), None], object)
+        self._encoder = CandidateEncoder(taxonomy, SCORE_STEPS)
         # Steps are most of a result's objects, and the same ones keep coming.
         self._step_dict = lru_cache(STEPS_KEPT)(partial(_step, taxonomy, dict))
         self._step_object = lru_cache(STEPS_KEPT)(partial(_step, taxonomy, Step))
@@ -55,9 +57,12 @@ class ResultWriter:
             del result["candidates"]
         return [Result.deferred(result, rest, row) for row, result in enumerate(results)]
 
-    def dicts(self, texts: Sequence[str], ids: Sequence[str], scores: Scores) -> list[dict[str, Any]]:
+    def dicts(self, texts: Sequence[str], ids: Sequence[str], scores: Scores, encoded: bool) -> list[dict[str, Any]]:
         keys, is_candidate = self._keys(scores), scores.leaves >= 0
         paths = _paths(keys[:, 0], self._is_published(scores), self._step_dict)
+        if encoded:
+            fragments = self._encoder.encode(self._lineages[scores.leaves], _in_steps(scores.scores))
+            return self._results(texts, ids, scores, paths, fragments)
         candidate_keys = keys[is_candidate]
         candidates = [{"path": path} for path in _paths(candidate_keys, candidate_keys >= 0, self._step_dict)]
         return self._results(texts, ids, scores, paths, _by_row(candidates, is_candidate))
@@ -106,6 +111,11 @@ class ResultWriter:
     def _is_published(self, scores: Scores) -> NDArray[np.bool_]:
         """By text and level: whether the result's path gets that far."""
         return np.arange(self._depth) < scores.levels[:, None]
+
+
+def top_level_scores(scores: Scores) -> list[float]:
+    """The first step's score in each best candidate."""
+    return list((_in_steps(scores.scores[scores.leaves[:, 0] >= 0, 0, 0]) / SCORE_STEPS).tolist())
 
 
 def _in_steps(scores: NDArray[np.float32]) -> NDArray[np.int64]:

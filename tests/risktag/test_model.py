@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
 
+import orjson
 import pyarrow as pa
 import pytest
 from pydantic import TypeAdapter
@@ -40,6 +41,12 @@ def test_plain_results_equal_the_typed_ones(model, sample_texts):
         result.model_dump(exclude={"source", "fields"}, exclude_unset=True) for result in model.classify(sample_texts)
     ]
     assert model.label(sample_texts).results == typed
+
+
+def test_encoded_results_are_the_same_json(model, sample_texts):
+    texts = [*sample_texts, ""]
+    assert orjson.dumps(model.label(texts, encoded=True).results) == orjson.dumps(model.label(texts).results)
+    assert model.label([], encoded=True).results == []
 
 
 def test_no_texts_give_no_results(model):
