@@ -24,8 +24,7 @@ from risktag.llm.opinion import leaf_score
 from risktag.text.markup import escaped
 from tests.services.language_model import StandIn, replaying
 
-SETS = ("osha", "vcdb", "cfpb", "pcold", "pcold-taught", "construction")
-TAUGHT = "-taught"  # Ends the name of a set with no corpus, to have each half of its texts teach the other's model.
+SETS = ("osha", "vcdb", "cfpb", "pcold", "construction")
 ANSWERS = {"construction": 120}  # How many texts `annotate` picks, where it is not 300.
 RECORDED = Path(__file__).parent / "recorded"
 
@@ -43,19 +42,13 @@ class Column(NamedTuple):
     notes: list[str]
 
 
-class Fold(NamedTuple):
-    corpus: Path | None  # The texts that a build may see.
-    answers: dict[str, str]  # The recorded answers for those, by text.
-    scored: set[str]  # The ids of the gold texts that its models are scored on.
-
-
 class Run:
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
-        self.data = DATA / name.removesuffix(TAUGHT)
+        self.data = DATA / name
         self.folder = folder
-        self.has_corpus = (self.data / "corpus.jsonl.gz").exists()
-        self.taxonomy_source = self.data / "taxonomy.csv" if self.has_corpus else "basel"
+        self.corpus = self.data / "corpus.jsonl.gz"
+        self.taxonomy_source = self.data / "taxonomy.csv" if (self.data / "taxonomy.csv").exists() else "basel"
         self.taxonomy = read_taxonomy(self.taxonomy_source)
         self.gold = {label.id: label.category for label in read_labels(self.data / "gold.jsonl.gz", self.taxonomy)}
         self.gold_texts = read_texts(self.data / "gold.jsonl.gz")
@@ -63,13 +56,11 @@ class Run:
         self.notes = []
 
     def measure(self) -> Column:
-        folds = self.folds()
-        models = [self.build(fold.corpus if self.has_corpus else None) for fold in folds]
-        results = {ALONE: self.classify(models, folds, self.gold)}
-        if folds[0].corpus:
-            labels = [self.annotate(model, fold) for model, fold in zip(models, folds, strict=True)]
-            models = [self.build(fold.corpus, "--labels", file) for fold, file in zip(folds, labels, strict=True)]
-            results[REBUILT] = self.classify(models, folds, self.gold)
+        model = self.build()
+        results = {ALONE: self.classify(model, self.gold)}
+        if self.corpus.exists():
+            model = self.build("--labels", self.annotate(model))
+            results[REBUILT] = self.classify(model, self.gold)
         all_gold = {row: cell(self.f1(found)) for row, found in results.items()}
         if not (self.data / "llm-gold-labels.jsonl.gz").exists():
             return Column({}, all_gold, self.notes)
@@ -79,7 +70,7 @@ class Run:
         quarter = max(scores[len(scores) // 4], 0.001)  # At 0, not even abstentions would be asked about.
         with StandIn(replaying(by_text(paths, self.gold_texts))) as server:
             for row, flags in {QUARTER: ["--llm-below", quarter], DEFAULT: [], EVERY: ["--llm-below", 1]}.items():
-                results[row] = self.classify(models, folds, paths, *server.flags, *flags)
+                results[row] = self.classify(model, paths, *server.flags, *flags)
         f1 = {row: self.f1(found) for row, found in results.items()}
         cells = {row: cell(levels) for row, levels in f1.items()}
         for row in (QUARTER, DEFAULT):
@@ -88,34 +79,22 @@ class Run:
         self.notes.append(f"{len(paths)} gold texts have a recorded answer. The quarter is `--llm-below {quarter}`.")
         return Column(cells, all_gold, self.notes)
 
-    def folds(self) -> list[Fold]:
-        if self.has_corpus:
-            corpus = self.data / "corpus.jsonl.gz"
-            paths = self.recorded(self.data / "llm-corpus-labels.jsonl.gz", RECORDED / f"{self.name}.jsonl")
-            return [Fold(corpus, by_text(paths, read_texts(corpus)), set(self.gold))]
-        if not self.name.endswith(TAUGHT):
-            return [Fold(None, {}, set(self.gold))]
-        self.notes.append(
-            "Two-fold: Basel is rebuilt with the texts and recorded answers of one half, and scored on the other half"
-            " against people's labels, which no build sees."
-        )
-        paths, ids = self.recorded(self.data / "llm-gold-labels.jsonl.gz"), list(self.gold_texts)
-        halves = [{i: self.gold_texts[i] for i in half} for half in (ids[::2], ids[1::2])]
-        return [Fold(self.write_texts(half), by_text(paths, half), set(ids) - set(half)) for half in halves]
-
-    def annotate(self, model: Path, fold: Fold) -> Path:
+    def annotate(self, model: Path) -> Path:
+        texts = read_texts(self.corpus)
+        paths = self.recorded(self.data / "llm-corpus-labels.jsonl.gz", RECORDED / f"{self.name}.jsonl")
+        answers = by_text(paths, texts)
         out = self.new_path("labels.csv")
-        with StandIn(replaying(fold.answers)) as server:
+        with StandIn(replaying(answers)) as server:
             flags = ["--out", out, "--force", "-n", ANSWERS.get(self.name, 300), *server.flags]
-            self.risktag("annotate", model, fold.corpus, *flags, may_fail=True)
+            self.risktag("annotate", model, self.corpus, *flags, may_fail=True)
             picked = {request.incident for request in server.requests}
-            if missing := picked - set(fold.answers):
+            if missing := picked - set(answers):
                 self.notes.append(
                     f"{len(missing)} of the {len(picked)} texts that `annotate` picked have NO RECORDED ANSWER. It was"
                     " run again on only the texts that have one, so the figures do not measure its choice."
                 )
             if missing or not out.exists():
-                answered = {i: text for i, text in read_texts(fold.corpus).items() if as_sent(text) in fold.answers}
+                answered = {i: text for i, text in texts.items() if as_sent(text) in answers}
                 self.risktag("annotate", model, self.write_texts(answered), *flags)
         self.notes.append(f"A rebuild had {len(read_labels(out, self.taxonomy))} answers.")
         return out
@@ -125,19 +104,15 @@ class Run:
         labels = (label for file in files for label in read_labels(file, self.taxonomy))
         return {label.id: "none" if label.category is None else str(self.taxonomy[label.category]) for label in labels}
 
-    def build(self, corpus: Path | None, *flags) -> Path:
+    def build(self, *flags) -> Path:
         out = self.new_path("model")
-        corpus_flags = ["--corpus", corpus] if corpus else []
+        corpus_flags = ["--corpus", self.corpus] if self.corpus.exists() else []
         self.risktag("build", "--taxonomy", self.taxonomy_source, *corpus_flags, *flags, "--out", out)
         return out
 
-    def classify(self, models: list[Path], folds: list[Fold], ids: Container[str], *flags) -> list[dict]:
-        """The results for these gold texts, each from the model of the fold that scores it."""
-        results = []
-        for model, fold in zip(models, folds, strict=True):
-            texts = self.write_texts({i: text for i, text in self.gold_texts.items() if i in ids and i in fold.scored})
-            results += map(json.loads, self.risktag("classify", model, texts, *flags).splitlines())
-        return results
+    def classify(self, model: Path, ids: Container[str], *flags) -> list[dict]:
+        texts = self.write_texts({i: text for i, text in self.gold_texts.items() if i in ids})
+        return [json.loads(line) for line in self.risktag("classify", model, texts, *flags).splitlines()]
 
     def write_texts(self, texts: dict[str, str]) -> Path:
         path = self.new_path("texts.jsonl")
