@@ -45,6 +45,8 @@ class Fields:
         value = lookup(record, name) if "." in name else record.get(name)
         if type(value) is str:
             return value.strip()
+        if type(value) is int:
+            return str(value)
         value = _displayed(value)
         if isinstance(value, bool | list | dict):
             raise InputError(f'The id in "{name}" is neither text nor a number.')
