@@ -46,7 +46,7 @@ class Hyperparameters:
     term_variance: float = 3.0  # and texts with like terms.
     half_trusted_labels: int = 10  # With more, labels rather than guesses say what is common.
     labelled_centroid_weight: float = 4.5  # Higher, since labels show which leaves are used.
-    labelled_balancing: float = 0.22  # Keeps those from swallowing the leaves that no label has.
+    labelled_balancing: float = 0.5  # Keeps those from swallowing the leaves that no label has.
     label_weight: float = 3.0  # Of a labelled text, against one that the teacher labelled.
 
     # Examples.

@@ -41,7 +41,9 @@ class Supervisor:
         if teacher is not None:
             no_incident = max(self.corpus.trust_in_examples, trust_in_labels) * self._no_incident(taught)
             taught = from_teacher(teacher, labels, no_incident, self._weight_of_corpus_text())
-        share = max(1 - self.corpus.trust_in_examples, trust_in_labels)
+        # A few labels among many examples miss most leaves, and their shares would rule those out.
+        labelled_share = len(labels.rows) / (len(labels.rows) + len(self.examples.weights))
+        share = max(1 - self.corpus.trust_in_examples, labelled_share)
         priors = share * taught.log_sizes()[:-1] + (1 - share) * self._structural_priors
         return self._learn([self.examples, taught], priors)
 
