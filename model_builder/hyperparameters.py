@@ -10,7 +10,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Hyperparameters:
     # Features.
-    lead_emphasis: float = 2.0  # Reports open with what happened, and go on to procedure and background.
+    lead_emphasis: float = 2.0  # News opens with what happened. Other texts may not, so with no examples it is a third.
     keyword_weight: float = 0.7  # Of a leaf's keywords together, in its vector. More would drown its name.
 
     # The teacher's first logits. Each similarity is standardised, so its weight is in logits per deviation.

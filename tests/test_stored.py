@@ -11,6 +11,7 @@ from risktag.files import read_incidents, read_labels
 from risktag.messages import Correction, text_hash
 
 FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")
 
 
 def lines(path):
@@ -27,7 +28,7 @@ def messages(name):
     return [record["value"] for record in lines(FORMAT_1 / name) if record["value"]]
 
 
-@pytest.mark.parametrize(("stored", "method"), [(FORMAT_1, "default"), (FORMAT_1, "paper")])
+@pytest.mark.parametrize(("stored", "method"), [(FORMAT_1, "default"), (FORMAT_1, "paper"), (FORMAT_2, "default")])
 def test_stored_model_gives_its_results(stored, method, tmp_path):
     model = Model.load(unzipped(stored / f"{method}-model.zip", tmp_path))
     results = model.classify([incident["text"] for incident in lines(stored / "incidents.jsonl")])

@@ -53,7 +53,7 @@ def learn(
     categories = Categories(taxonomy, encoder, tuned.keyword_weight)
     trust = trust_in_examples(examples, categories, tuned)
     corpus = _clean(taxonomy, sample, list(labelled), [text for text, _ in examples], encoder, settings)
-    corpus = replace(corpus, trust_in_examples=trust, lead_emphasis=tuned.lead_emphasis)
+    corpus = replace(corpus, trust_in_examples=trust, lead_emphasis=tuned.lead_emphasis * min(1, 1 / 3 + trust))
     embeddings = embed_terms(encoder, corpus, taxonomy)
     projection = fit_lsa(corpus.weighted, settings.projection.dimensions or LSA_DIMENSIONS, settings.seed)
     dictionaries = fit_dictionaries(taxonomy, corpus, projection, settings, resources)
@@ -78,7 +78,7 @@ def learn(
     # Examples of what is no incident judge a text better than its topicality does, so they lower that bar.
     lenience = trust * tuned.max_topicality_allowance if len(incidents) < len(examples) else 0
     weights = make_weights(corpus.idf, topicality + lenience, linear.weights, linear.bias)
-    rules = Rules(settings.min_score, unknown_topicality + lenience, lead_emphasis=tuned.lead_emphasis)
+    rules = Rules(settings.min_score, unknown_topicality + lenience, lead_emphasis=corpus.lead_emphasis)
     return Learnt(corpus, dictionaries, weights, rules, {"encoder": encoder.hash})
 
 
