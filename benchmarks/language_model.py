@@ -24,8 +24,9 @@ from risktag.llm.opinion import leaf_score
 from risktag.text.markup import escaped
 from tests.services.language_model import StandIn, replaying
 
-SETS = ("osha", "vcdb", "cfpb", "pcold", "construction")
+SETS = ("osha", "vcdb", "cfpb", "pcold", "construction", "basel-mixed")
 ANSWERS = {"construction": 120}  # How many texts `annotate` picks, where it is not 300.
+ALSO_SCORED_ON = {"basel-mixed": "pcold"}  # A set with the same taxonomy, and labels that people gave.
 RECORDED = Path(__file__).parent / "recorded"
 
 ALONE = "risktag alone"
@@ -56,11 +57,13 @@ class Run:
         self.notes = []
 
     def measure(self) -> Column:
-        model = self.build()
+        model = alone = self.build()
         results = {ALONE: self.classify(model, self.gold)}
         if self.corpus.exists():
             model = self.build("--labels", self.annotate(model))
             results[REBUILT] = self.classify(model, self.gold)
+        if self.name in ALSO_SCORED_ON:
+            self.score_on(ALSO_SCORED_ON[self.name], alone, model)
         all_gold = {row: cell(self.f1(found)) for row, found in results.items()}
         if not (self.data / "llm-gold-labels.jsonl.gz").exists():
             return Column({}, all_gold, self.notes)
@@ -79,10 +82,17 @@ class Run:
         self.notes.append(f"{len(paths)} gold texts have a recorded answer. The quarter is `--llm-below {quarter}`.")
         return Column(cells, all_gold, self.notes)
 
+    def score_on(self, name: str, alone: Path, rebuilt: Path) -> None:
+        """Note how both models do on all the gold texts of another set."""
+        with TemporaryDirectory() as folder:
+            other = Run(name, Path(folder))
+            before, after = (cell(other.f1(other.classify(model, other.gold))) for model in (alone, rebuilt))
+        self.notes.append(f"On `{name}`'s gold texts, the same models score {before} alone and {after} rebuilt.")
+
     def annotate(self, model: Path) -> Path:
         texts = read_texts(self.corpus)
-        paths = self.recorded(self.data / "llm-corpus-labels.jsonl.gz", RECORDED / f"{self.name}.jsonl")
-        answers = by_text(paths, texts)
+        recordings = (self.data / "llm-corpus-labels.jsonl.gz", RECORDED / f"{self.name}.jsonl")
+        answers = by_text(self.recorded(*(file for file in recordings if file.exists())), texts)
         out = self.new_path("labels.csv")
         with StandIn(replaying(answers)) as server:
             flags = ["--out", out, "--force", "-n", ANSWERS.get(self.name, 300), *server.flags]
