@@ -162,6 +162,8 @@ def by_text(paths: dict[str, str], texts: dict[str, str]) -> dict[str, str]:
 
 def print_columns(title: str, columns: dict[str, dict[str, str]], rows: list[str]) -> None:
     columns = {name: cells for name, cells in columns.items() if cells}
+    if not columns:
+        return
     lines = ([row, *(cells.get(row, "") for cells in columns.values())] for row in rows)
     print_table([title, *(f"`{name}`" for name in columns)], lines)
 
