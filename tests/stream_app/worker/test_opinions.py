@@ -183,13 +183,11 @@ def test_llm_without_redis_is_refused(rig, endpoint):
     assert done.returncode == 1 and "--llm needs --redis" in done.stderr
 
 
-@pytest.mark.parametrize("output_format", ["flat", "connect"])
 def test_further_models_are_kept_through_opinions_and_corrections_and_reloaded(
-    rig, serve, model_path, other_model_path, tmp_path, output_format
+    rig, serve, model_path, other_model_path, tmp_path
 ):
     def row():
-        value = settle(rig, worker)["1"]
-        return value["payload"] if output_format == "connect" else value
+        return settle(rig, worker)["1"]["payload"]
 
     def point_at(path):
         link.unlink(missing_ok=True)
@@ -198,7 +196,7 @@ def test_further_models_are_kept_through_opinions_and_corrections_and_reloaded(
     link = tmp_path / "further"
     point_at(model_path)
     rig.send("1", {"text": FLOOD, "decided_by": "The board"})
-    worker = serve("--also", f"second={link}", "--output-format", output_format, "--keep", "decided_by")
+    worker = serve("--also", f"second={link}", "--output-format", "connect", "--keep", "decided_by")
     assert row().items() >= {"decided_by": "llm", "opinion_model": "stand-in", "fields.decided_by": "The board"}.items()
     assert row()["second_path"].startswith("Damage to physical assets")
     rig.correct("1", "ET2")

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from risktag import Result
 from risktag.fields import Fields
+from risktag.llm.opinion import Answer
+from risktag.messages import text_hash
 from risktag.taxonomy import Category, Taxonomy
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.notes import Notes, read_notes
@@ -20,7 +22,7 @@ from stream_app.monitoring.health import Health
 from stream_app.state.incident_state import IncidentState
 from stream_app.state.reconciliation import Reconciler
 from stream_app.state.store import Store
-from stream_app.worker.outcomes import Outcomes
+from stream_app.worker.outcomes import OpinionUpdate, Outcomes
 from stream_app.worker.output import Output
 from tests.test_stored import FORMAT_1, lines
 
@@ -167,6 +169,52 @@ def test_none_is_no_incident_unless_the_taxonomy_has_that_category(model):
 
 
 REUSED = Taxonomy([Category(("Weather damage",), "F1"), Category(("fraud", "Embezzlement"), "X")])
+
+
+def opinion(key, text, code):
+    return OpinionUpdate(key, record(key, None, 0), text_hash(text), Answer("llm", code, why=text))
+
+
+CHANGES = st.tuples(
+    st.sampled_from(["incident", "opinion", "correction", "rebuild"]), st.sampled_from([*TEXTS[:2], None])
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(CHANGES, max_size=12))
+def test_a_person_outranks_an_opinion_which_lasts_only_as_long_as_its_text(model, changes):
+    state, messages = IncidentState(), []
+    text, has_opinion, is_corrected = None, False, False
+    for offset, (kind, value) in enumerate([("incident", TEXTS[0]), *changes]):
+        if kind == "rebuild":
+            if text is not None:  # Otherwise a correction is restored from its own topic.
+                state = IncidentState()
+                for message in messages:
+                    state.restore_result(published(message))
+            continue
+        if kind == "incident":
+            change = update(model, "1", value, offset)
+            text, has_opinion = value, has_opinion and value == text
+        elif kind == "opinion":
+            change = opinion("1", value or TEXTS[2], "ET1")
+            has_opinion |= text is not None and value == text and not is_corrected
+        else:
+            change, is_corrected = correction("1", value and "ET2", offset), value is not None
+        messages.append(state.apply(change, model.taxonomy, Output()))
+        if text is None:
+            assert messages[-1].value is None
+            continue
+        result = Result.model_validate_json(messages[-1].value)
+        assert result.decided_by == ("person" if is_corrected else "llm" if has_opinion else "model")
+        assert (result.opinion and result.opinion.why) == (text if has_opinion else None)
+
+
+def test_an_opinion_does_not_follow_its_code_into_another_taxonomy(model):
+    state, first = IncidentState(), Taxonomy([Category(("Card fraud",), "F1")])
+    for change in update(model, "1", TEXTS[0], 0), opinion("1", TEXTS[0], "F1"):
+        last = state.apply(change, first, Output())
+    assert json.loads(last.value)["decided_by"] == "llm"
+    assert "opinion" not in json.loads(state.apply(update(model, "1", TEXTS[0], 0), REUSED, Output()).value)
 
 
 def stored_records(name):
