@@ -63,10 +63,11 @@ def _exp(x: np.float32) -> np.float32:
 @kernel
 def weigh_paths(probabilities: Floats, tree: Tree, merits: Floats) -> None:
     """A path's merit is the number of levels at which it is expected to be right."""
-    merits[:] = 0
-    for level in range(len(tree.paths)):
-        for leaf in range(len(merits)):
-            merits[leaf] += probabilities[tree.paths[level, leaf]]
+    for leaf in range(len(merits)):
+        merit = np.float32(0)
+        for level in range(len(tree.paths)):
+            merit += probabilities[tree.paths[level, leaf]]
+        merits[leaf] = merit
 
 
 @kernel

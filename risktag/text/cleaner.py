@@ -106,12 +106,13 @@ class Cleaner:
 
 @compiled
 def allocate_terms(words: Words) -> Found:
-    word_count = len(words.hashes)
-    size = word_count * MAX_TERMS_IN_FORM  # Pages that are never written cost nothing.
+    word_count = len(words.ends)
+    # Pages that are never written cost nothing. As one block, it is kept by the allocator for the next call.
+    by_term = np.empty((3, word_count * MAX_TERMS_IN_FORM), np.uint32)
     return Found(
-        np.empty(size, np.uint32),
-        np.empty(size, np.uint32),
-        np.empty(size, np.uint32),
+        by_term[0],
+        by_term[1],
+        by_term[2],
         np.empty(word_count, np.int64),
         np.empty(word_count, np.bool_),
         np.empty(word_count, np.int8),

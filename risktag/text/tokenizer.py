@@ -60,33 +60,35 @@ def make_alphabet() -> Alphabet:
 
 def encode(texts: Sequence[str]) -> tuple[Codes, NDArray[np.int64]]:
     """The code points of all the texts, and the bounds between them."""
-    codes = np.frombuffer("".join(texts).encode("utf-32", "surrogatepass"), np.uint32, offset=4)  # Past the BOM.
+    joined = "".join(texts)
+    codes = np.array([joined]).view(np.uint32)[: len(joined)]  # NumPy holds a string as its code points.
     return codes, np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
 
 
 @compiled
 def allocate_words(characters: int) -> Words:
-    size = characters // 2 + 1
-    return Words(np.empty(size, np.uint64), np.empty(size, np.int32), np.empty(size, np.int32))
+    edges, words = characters + 1, characters // 2 + 1  # The most that `scan` can find.
+    return Words(np.empty(edges, np.uint64), np.empty(edges, np.int32), np.empty(words, np.int32))
 
 
 @kernel
 def scan(codes: Codes, alphabet: Alphabet, words: Words) -> int:
     """Fills `words` from one text, and returns how many it has."""
     hashes, starts, ends = words
+    # First the edges, where words start and end by turns. Each step writes the next one, and only an edge moves on.
     # Unsigned indices spare Numba's test for negative ones, which would double the cost of this loop.
-    count, start, current = np.uint64(0), 0, np.uint64(0)
+    edges, edge, current = starts, np.uint64(0), np.uint64(0)
     for position in range(len(codes)):
         code = min(codes[position], np.uint32(LAST_CHARACTER))
         following = current * alphabet[code, 0] + alphabet[code, 1]
-        hashes[count], starts[count], ends[count] = current, start, position
-        count += np.uint64((current != 0) & (following == 0))
-        start = position + 1 if following == 0 else start
+        hashes[edge], edges[edge] = current, position
+        edge += np.uint64((current == 0) != (following == 0))
         current = following
-    if current != 0:
-        hashes[count], starts[count], ends[count] = current, start, len(codes)
-        count += np.uint64(1)
-    return np.int64(count)  # type: ignore[return-value]
+    hashes[edge], edges[edge] = current, len(codes)
+    word_count = (np.int64(edge) + 1) // 2
+    for word in range(word_count):
+        hashes[word], starts[word], ends[word] = hashes[2 * word + 1], edges[2 * word], edges[2 * word + 1]
+    return word_count  # type: ignore[return-value]
 
 
 def find_words(text: str) -> Words:
