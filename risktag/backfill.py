@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from risktag.dimensions import add_dimensions, load_dimensions
 from risktag.errors import RisktagError
@@ -106,6 +107,10 @@ def _label_as_columns(model: Model, ending: str, batch: Batch) -> Done:
     """The same rows, with no result made on the way."""
     ids, texts, kept = batch
     found = model.classify_columns(texts, ids)
-    columns = [np.where(np.isnan(cells), None, cells) if cells.dtype == float else cells for cells in found.values()]
+    columns = {name: _without_nan(cells).tolist() for name, cells in found.items()}
     kept_cells = ([as_cell(fields[name]) for fields in kept] for name in kept[0])
-    return encode_rows(list(zip(*columns, *kept_cells, strict=True)), ending), Counter(found["status"])
+    return encode_rows(list(zip(*columns.values(), *kept_cells, strict=True)), ending), Counter(columns["status"])
+
+
+def _without_nan(cells: NDArray[Any]) -> NDArray[Any]:
+    return np.where(np.isnan(cells), np.array(None), cells) if cells.dtype == float else cells

@@ -57,15 +57,17 @@ def classify(
 def _classify_alone(
     model: Path, file: Path, out: Path | None, fields: Fields, force: bool, also: Sequence[str]
 ) -> Counter[str]:
+    from risktag.backfill import backfill
+
+    if not (out and sys.stderr.isatty()):
+        return backfill(model, file, out, fields, lambda done: None, force, also)
+
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-    from risktag.backfill import backfill
-
     columns = ("Labelling", BarColumn(), "{task.completed:,} incidents", TimeElapsedColumn())
-    hidden = not (out and sys.stderr.isatty())
     # No refreshing thread: the back-fill forks.
-    with Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True, disable=hidden) as bar:
+    with Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True) as bar:
         task = bar.add_task("", total=None)
         return backfill(
             model, file, out, fields, lambda done: bar.update(task, completed=done, refresh=True), force, also
