@@ -8,13 +8,17 @@ import subprocess
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
+from statistics import median_low
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import NamedTuple
 
 from benchmarks import workload
+from tests.services.language_model import StandIn
 
 FORMATS = {"csv": "csv", "jsonl": "jsonl", "json": "jsonl", "parquet": "csv", "xlsx": "xlsx"}  # In, and out.
+ROUNDS = 3
+ANNOTATED = ((10_000, 300), (100_000, 3_000))  # Rows, and how many of them are picked.
 AS_TEXT = {"strings_to_formulas": False, "strings_to_urls": False}
 RISKTAG = (sys.executable, "-m", "risktag_ui")
 PEER = (sys.executable, Path(__file__).with_name("backfill_peer.py"))
@@ -41,6 +45,12 @@ def measure(*command: object) -> Cost:
     return Cost(perf_counter() - start, *map(float, done.stdout.split()))
 
 
+def measure_writing(out: Path, *command: object) -> Cost:
+    cost = measure(*command)
+    out.unlink()
+    return cost
+
+
 def write_input(folder: Path, ending: str, words: int, rows: int, label: str | None = None) -> Path:
     import pandas as pd
 
@@ -60,8 +70,12 @@ def write_input(folder: Path, ending: str, words: int, rows: int, label: str | N
 def race(folder: Path, ending: str, words: int, rows: int) -> None:
     model, source = workload.model_path(), write_input(folder, ending, words, rows)
     out = folder / f"out.{FORMATS[ending]}"
-    ours = measure(*RISKTAG, "classify", model, source, "--out", out)
-    peer = measure(*PEER, workload.fasttext_path(), model / "taxonomy.json", source, out)
+    commands = (
+        (*RISKTAG, "classify", model, source, "--out", out),
+        (*PEER, workload.fasttext_path(), model / "taxonomy.json", source, out),
+    )
+    rounds = [[measure_writing(out, *command) for command in commands] for _ in range(ROUNDS)]
+    ours, peer = map(median_low, zip(*rounds, strict=True))
     case = f"{rows:,} x {words:,} words, {ending} to {FORMATS[ending]}"
     print(f"{case:38} {ours}   {peer}   {peer.seconds / ours.seconds:.1f}x", flush=True)
 
@@ -70,7 +84,7 @@ def other_commands(folder: Path, rows: int) -> None:
     model, short = workload.model_path(), workload.LENGTHS[0]
     for count in (10, rows, rows * 10):
         source = write_input(folder, "csv", short, count)
-        cost = measure(*RISKTAG, "classify", model, source, "--out", folder / "out.csv")
+        cost = measure_writing(folder / "out.csv", *RISKTAG, "classify", model, source, "--out", folder / "out.csv")
         print(f"{f'classify, {count:,} rows':38} {cost}", flush=True)
     source = write_input(folder, "csv", short, rows, label="L3-1")
     for name, *arguments in (
@@ -80,6 +94,17 @@ def other_commands(folder: Path, rows: int) -> None:
         ("check", "--taxonomy", "basel", "--corpus", source),
     ):
         print(f"{f'{name}, {rows:,} rows':38} {measure(*RISKTAG, name, *arguments)}", flush=True)
+
+
+def annotate(folder: Path) -> None:
+    """Against a stand-in that answers at once, and with no answers cached."""
+    for rows, picks in ANNOTATED:
+        source, out = write_input(folder, "csv", workload.LENGTHS[0], rows), folder / "labels.csv"
+        os.environ["RISKTAG_CACHE"] = str(folder / f"cache-{rows}")
+        with StandIn() as server:
+            command = *RISKTAG, "annotate", workload.model_path(), source, "--out", out, "-n", picks, *server.flags
+            cost = measure_writing(out, *command)
+        print(f"{f'annotate, {picks:,} of {rows:,} rows':38} {cost}", flush=True)
 
 
 def main() -> None:
@@ -98,6 +123,7 @@ def main() -> None:
             for words, share in zip(longer, (10, 65), strict=True):  # About 140 MB each.
                 race(folder, "csv", words, options.rows // share)
             other_commands(folder, options.rows)
+            annotate(folder)
 
 
 if __name__ == "__main__":

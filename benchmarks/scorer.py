@@ -1,4 +1,4 @@
-"""CPU time a text on one core: the scorer beside fastText, and `Model.classify` beside scikit-learn."""
+"""CPU time a text on one core: the calls of `Model`, beside fastText and scikit-learn."""
 
 import time
 from functools import partial
@@ -15,6 +15,7 @@ from risktag import Model
 
 WORDS_IN_RUN = 1_750_000
 ROUNDS = 7
+SINGLE_TEXTS = 3_500
 
 
 def sklearn_peer(taxonomy):
@@ -37,32 +38,39 @@ def one_by_one(classify, texts):
         classify([text])
 
 
-def race(ours, peer, texts):
-    """Microseconds a text for each: the median of rounds taken in turns, each on other texts."""
-    times = np.empty((ROUNDS, 2))
+def race(calls, texts):
+    """Microseconds a text for each call. They take turns, on other texts in each round.
+
+    It is the mean, since a median would leave out the garbage collections that fall in only some rounds.
+    """
+    seconds = np.zeros(len(calls))
+    for call in calls:
+        call(texts[:1])
     for turn in range(ROUNDS):
         batch = texts[turn::ROUNDS]
-        for side, run in enumerate((ours, peer)):
+        for place, call in enumerate(calls):
             start = time.process_time()
-            run(batch)
-            times[turn, side] = (time.process_time() - start) / len(batch) * 1e6
-    return np.median(times, axis=0)
+            call(batch)
+            seconds[place] += time.process_time() - start
+    return seconds / len(texts) * 1e6
 
 
 def main():
     model = Model.load(workload.model_path())
-    predict = partial(fasttext.load_model(str(workload.fasttext_path())).predict, k=3)
-    peer = sklearn_peer(model.taxonomy)
+    peers = partial(fasttext.load_model(str(workload.fasttext_path())).predict, k=3), sklearn_peer(model.taxonomy)
     rows = {
-        "Scorer | fastText `predict`": (model.score, predict, None),
-        "`classify`, batch | scikit-learn": (model.classify, peer, None),
-        "`classify`, one text | scikit-learn": (partial(one_by_one, model.classify), partial(one_by_one, peer), 3_500),
+        "`classify_columns`": (model.classify_columns, *peers),
+        "`classify`": (model.classify, *peers),
+        "`classify`, with all candidates read": (lambda texts: [r.candidates for r in model.classify(texts)], *peers),
+        "`classify`, one text a call": [partial(one_by_one, call) for call in (model.classify, *peers)],
     }
-    print("| Path | Peer | Words | risktag µs | Peer µs | Ratio |\n|---|---|---|---|---|---|")
-    for name, (ours, theirs, most) in rows.items():
-        for words in workload.LENGTHS:
-            mine, others = race(ours, theirs, workload.texts(words, WORDS_IN_RUN // words)[:most])
-            print(f"| {name} | {words:,} | {mine:,.1f} | {others:,.1f} | {others / mine:.1f}× |", flush=True)
+    texts = {words: workload.texts(words, WORDS_IN_RUN // words) for words in workload.LENGTHS}
+    print("| Call | Words | risktag µs | fastText µs | scikit-learn µs |\n|---|---|---|---|---|")
+    for name, calls in rows.items():
+        for words, batch in texts.items():
+            ours, *others = race(calls, batch[:SINGLE_TEXTS] if "one text" in name else batch)
+            cells = " | ".join(f"{other:,.1f}, {other / ours:.1f}×" for other in others)
+            print(f"| {name} | {words:,} | {ours:,.1f} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""The worker beside its peers on Apache Kafka: CPU a record, latency, memory, two workers, and start-up. Linux only."""
+"""The worker beside its peers on Apache Kafka: CPU a record, latency, memory, two workers, start-up and `export`.
+
+Linux only.
+"""
 
 import json
 import os
@@ -18,15 +21,17 @@ from threading import Thread
 from confluent_kafka import TopicPartition
 
 from benchmarks import workload
+from benchmarks.backfill import measure_writing
 from deploy.local.process import Process, wait_for
 from deploy.local.servers import Kafka, Redis
-from tests.services.rig import Rig
+from tests.services.rig import RISKTAG, Rig
 
 PEERS = Path(__file__).with_name("worker_peers")
 RECORDS = {40: 12_000, 2_150: 1_600, 14_000: 240}  # In one round, by words.
 ROUNDS = 3
 RATE, LATENCY_RECORDS = 100, 1_500
 PARTITIONS = 6
+EXPORTED = 20_000, 200_000
 
 ids = count()
 
@@ -172,6 +177,14 @@ def time_start_up(rig):
         worker.stop()
 
 
+def time_export(rig):
+    out = rig.folder / "results.csv"
+    for size in EXPORTED:
+        rig.work_off(workload.texts(40, size - rig.published()))
+        cost = measure_writing(out, *RISKTAG, "export", "--out", out, *rig.flags)
+        print(f"`export` of {size:,} results: {cost}", flush=True)
+
+
 def main():
     python = quix_python()
     with TemporaryDirectory() as scratch, Kafka(Path(scratch)) as kafka, Redis(Path(scratch)) as redis:
@@ -193,6 +206,8 @@ def main():
                     "Bare loop on aiokafka": asynchronous.with_peer("bare_asyncio_loop.py"),
                 }
                 compare_latency(ours, loops)
+        with contender() as exported:
+            time_export(exported.with_workers())
 
 
 if __name__ == "__main__":
