@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from xxhash import xxh3_64_hexdigest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
