@@ -73,7 +73,6 @@ def main():
         "No corpus": [],
         "On `enforcement`": texts("enforcement/corpus"),
         "On `basel-mixed`'s corpus": texts("basel-mixed/corpus"),
-        "On `pcold`'s texts": texts("pcold/gold"),
     }
     columns = [dict(measures(built(corpus))) for corpus in corpora.values()]
     print_table(["", *corpora], ([name, *(column[name] for column in columns)] for name in columns[0]))
