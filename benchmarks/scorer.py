@@ -1,41 +1,25 @@
-"""CPU time a text on one core: the calls of `Model`, beside fastText and scikit-learn."""
+"""CPU time a text on one core: the calls of `Model`, beside fastText's `predict`."""
 
 import time
 from functools import partial
 
 import fasttext
 import numpy as np
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.preprocessing import normalize
-from threadpoolctl import threadpool_limits
 
 from benchmarks import workload
 from risktag import Model
 
 WORDS_IN_RUN = 1_750_000
 ROUNDS = 7
-SINGLE_TEXTS = 3_500
-
-
-def sklearn_peer(taxonomy):
-    vectorizer = TfidfVectorizer(stop_words="english", sublinear_tf=True, min_df=2, dtype=np.float32)
-    svd = TruncatedSVD(100, random_state=0).fit(vectorizer.fit_transform(workload.corpus()))
-    projection = np.ascontiguousarray(svd.components_.T)  # `svd.transform` would copy this on every call.
-    names = [f"{taxonomy[leaf]} {' '.join(taxonomy[leaf].keywords)}" for leaf in taxonomy.leaves]
-    categories = normalize(vectorizer.transform(names) @ projection).T
-
-    def classify(texts):
-        projected = vectorizer.transform(texts) @ projection
-        cosines = projected @ categories / (np.linalg.norm(projected, axis=1, keepdims=True) + 1e-9)
-        return np.argpartition(-cosines, 3, axis=1)[:, :3]
-
-    return classify
 
 
 def one_by_one(classify, texts):
     for text in texts:
         classify([text])
+
+
+def read_candidates(model, texts):
+    return [result.candidates for result in model.classify(texts)]
 
 
 def race(calls, texts):
@@ -57,22 +41,20 @@ def race(calls, texts):
 
 def main():
     model = Model.load(workload.model_path())
-    peers = partial(fasttext.load_model(str(workload.fasttext_path())).predict, k=3), sklearn_peer(model.taxonomy)
-    rows = {
-        "`classify_columns`": (model.classify_columns, *peers),
-        "`classify`": (model.classify, *peers),
-        "`classify`, with all candidates read": (lambda texts: [r.candidates for r in model.classify(texts)], *peers),
-        "`classify`, one text a call": [partial(one_by_one, call) for call in (model.classify, *peers)],
+    predict = partial(fasttext.load_model(str(workload.fasttext_path())).predict, k=3)
+    rows = {  # Our call, the peer's, and the most texts to give them.
+        "`classify_columns`": (model.classify_columns, predict, None),
+        "`classify`": (model.classify, predict, None),
+        "`classify`, reading all candidates": (partial(read_candidates, model), predict, None),
+        "`classify`, one text a call": (partial(one_by_one, model.classify), partial(one_by_one, predict), 3_500),
     }
     texts = {words: workload.texts(words, WORDS_IN_RUN // words) for words in workload.LENGTHS}
-    print("| Call | Words | risktag µs | fastText µs | scikit-learn µs |\n|---|---|---|---|---|")
-    for name, calls in rows.items():
-        for words, batch in texts.items():
-            ours, *others = race(calls, batch[:SINGLE_TEXTS] if "one text" in name else batch)
-            cells = " | ".join(f"{other:,.1f}, {other / ours:.1f}×" for other in others)
-            print(f"| {name} | {words:,} | {ours:,.1f} | {cells} |", flush=True)
+    print("| Call | Words | risktag µs | fastText µs | Ratio |\n|---|---|---|---|---|")
+    for name, (*calls, most) in rows.items():
+        for words in workload.LENGTHS:
+            ours, peer = race(calls, texts[words][:most])
+            print(f"| {name} | {words:,} | {ours:,.1f} | {peer:,.1f} | {peer / ours:.1f}× |", flush=True)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+    main()

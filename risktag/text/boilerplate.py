@@ -41,19 +41,22 @@ def mark_boilerplate(
         return
     # The lead of boilerplate over content. A text is expected to open with content.
     lead = log_odds(cues[0], BOILERPLATE_SHIFT) - SWITCH_COST
-    title_end = 0
+    title_end, has_boilerplate = 0, False
     for word in range(1, len(cues)):
         gap = gap_before(codes, words, word)
-        may_switch = (word >= title_end) & ((gap >= FULL_STOP) | is_capital(codes[words.starts[word]]))
+        may_switch = (word >= title_end) & ((gap >= FULL_STOP) | is_capital(codes[np.uint32(words.starts[word])]))
         cost = (PARAGRAPH_SWITCH_COST if gap == PARAGRAPH else SWITCH_COST) if may_switch else NEVER
         # With a lead of the whole cost, the best path passes through the leading state, whatever follows.
         states[word - 1] = BOILERPLATE * (lead >= cost) + CONTENT * (lead <= -cost)
+        has_boilerplate |= lead >= cost
         lead = min(max(lead, -cost), cost)
         if gap >= LINE_BREAK:
             title_end = _end_of_title_line(codes, words, word, len(cues))
             lead += TITLE_LINE_EVIDENCE if title_end > word else 0
         odds = log_odds(cues[word], BOILERPLATE_SHIFT)
         lead += max(odds, 0) if word < title_end else odds  # "Head of Fraud" is no fraud.
+    if not has_boilerplate and lead <= 0:
+        return
     state = states[len(cues) - 1] = BOILERPLATE if lead > 0 else CONTENT
     has_content = False
     for word in range(len(cues) - 1, -1, -1):

@@ -51,8 +51,8 @@ def is_capital(code: np.uint32) -> bool:
 @kernel
 def gap_before(codes: Codes, words: Words, word: int) -> int:
     """The strongest break between a word and the one before it."""
-    start, end = words.ends[word - 1], words.starts[word]
-    if (end - start == 1) & (codes[start] == ord(" ")):
+    start, end = words.ends[np.uint32(word - 1)], words.starts[np.uint32(word)]
+    if (end - start == 1) & (codes[np.uint32(start)] == ord(" ")):
         return SPACE
     return _strongest_break(codes, start, end)
 
