@@ -123,7 +123,7 @@ class Metrics:
         for (code, status), count in Tally(zip(codes, [result["status"] for result in results], strict=True)).items():
             name = model.taxonomy[model.taxonomy.by_code[code]].name if code else ""
             self._results.labels(code, name, status).inc(count)
-        self._scores.observe([best[0]["path"][0]["score"] for result in results if (best := result["candidates"])])
+        self._scores.observe(outcomes.top_level_scores)
         self._drift.add(codes, outcomes.words, outcomes.unknown_words)
 
         now = time()

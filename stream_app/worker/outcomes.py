@@ -60,6 +60,7 @@ class Outcomes:
     rejected: list[Rejection] = field(default_factory=list)
     words: int = 0
     unknown_words: int = 0
+    top_level_scores: list[float] = field(default_factory=list)
 
     def add_incidents(
         self,
@@ -73,10 +74,11 @@ class Outcomes:
         parsed = self._read_incidents(records, fields, notes)
         incidents = [incident for _, incident in parsed if isinstance(incident, Incident)]
         texts = [incident.text for incident in incidents]
-        labelled = model.label(texts, [incident.id for incident in incidents])
+        labelled = model.label(texts, [incident.id for incident in incidents], encoded=True)
         add_dimensions(labelled.results, texts, dimensions or {})
         self.words += labelled.words
         self.unknown_words += labelled.unknown_words
+        self.top_level_scores += labelled.top_level_scores
         results = iter(labelled.results)
         for record, incident in parsed:
             result = None

@@ -3,7 +3,6 @@
 import random
 import signal
 import time
-from copy import copy
 
 from redis import Redis as RedisClient
 
@@ -91,7 +90,7 @@ class FaultRun:
         return [after - before for before, after in zip(*memory, strict=True)]
 
     def is_idle(self):
-        has_work = self.uncommitted() or self.rig.awaiting_opinions()
+        has_work = self.rig.uncommitted() or self.rig.awaiting_opinions()
         return not has_work and all(worker.is_ready() for worker in self.workers)
 
     def send(self, count):
@@ -110,12 +109,6 @@ class FaultRun:
             if self.next % 2000 == 0:
                 producer.flush(120)
         assert producer.flush(120) == 0
-
-    def uncommitted(self):
-        """The input topics may have more partitions than the rig made."""
-        inputs = copy(self.rig)
-        inputs.partitions = self.partitions
-        return inputs.uncommitted()
 
     def new_producer(self):
         time.sleep(0.01)  # The broker's clock, which orders an id's partitions, has milliseconds.
@@ -150,7 +143,7 @@ class FaultRun:
         self.redis.start()  # With a snapshot that looks complete, and is out of date.
 
     def kill_while_redis_is_down(self):
-        self.supervise(lambda: self.uncommitted() == 0)  # So that the batch which waits is not yet published.
+        self.supervise(lambda: self.rig.uncommitted() == 0)  # So that the batch which waits is not yet published.
         self.redis.kill()
         self.send(self.share)
         time.sleep(2.5)  # Long enough to commit, for a worker that acks what it has not delivered.
@@ -176,7 +169,7 @@ class FaultRun:
         if self.random.random() < 1 / (len(FAILURES) + 1):
             self.endpoint.stop()
         self.send(self.share)
-        self.supervise(lambda: self.uncommitted() == 0)  # Labelling goes on.
+        self.supervise(lambda: self.rig.uncommitted() == 0)  # Labelling goes on.
 
     def mend_endpoint(self):
         self.endpoint.stop()

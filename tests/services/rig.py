@@ -135,8 +135,12 @@ class Rig(ExitStack):
         return self._uncommitted(self._opinions_watcher, self.topics.labelled)
 
     def _uncommitted(self, watcher, *topics):
-        partitions = [TopicPartition(topic, partition) for topic in topics for partition in range(self.partitions)]
         with suppress(KafkaException):  # The broker is restarting.
+            # Asking also renews the client's cache, which would hide added partitions for minutes.
+            numbers = {topic: watcher.list_topics(topic, 10).topics[topic].partitions for topic in topics}
+            if not all(numbers.values()):
+                return float("inf")
+            partitions = [TopicPartition(topic, number) for topic in topics for number in numbers[topic]]
             committed = watcher.committed(partitions, 10)
             return sum(watcher.get_watermark_offsets(p, 10)[1] - max(p.offset, 0) for p in committed)
         return float("inf")

@@ -73,7 +73,7 @@ def test_the_last_message_is_right_however_three_workers_interleave(model, redis
                 await state.settle(Outcomes([change]), model.taxonomy, Output(), publish)
 
         await asyncio.gather(*map(work, states, (updates, corrections, updates[:1])))
-        return updates[-1].result, categories[-1]
+        return json.loads(updates[-1].message.value or b"null"), categories[-1]
 
     async def races():
         store = Store(redis.url, "t")
