@@ -48,4 +48,7 @@ class Deferrable(BaseModel):
 
         def __getattr__(self, name):
             self._complete()
-            return object.__getattribute__(self, name)
+            try:
+                return object.__getattribute__(self, name)
+            except AttributeError:
+                return super().__getattr__(name)  # A subclass may have private attributes.
