@@ -1,6 +1,5 @@
 """Reads incidents from a file."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from operator import itemgetter
@@ -8,9 +7,9 @@ from pathlib import Path
 
 from risktag.errors import InputError
 from risktag.fields import Fields, Incident, Record, lookup
-from risktag.files.cells import filled, is_code, is_prose
 from risktag.files.formats.opening import open_table
 from risktag.files.incident_columns import could_hold_incidents, describe_fields, recognise, resolve
+from risktag.files.incident_rows import check_first_row, goes_on, is_note, is_rest_of_row, is_worded_total
 from risktag.files.own_files import fixed_columns, restore
 from risktag.files.table import Table, counted
 
@@ -48,7 +47,7 @@ def read_rows(
         fields = resolve(table, fields, need_text=True)
         if need_ids and not fields.id_field:
             raise table.missing("is known to hold the id", "Name it with --id-field.")
-        _check_first_row(table, fields)
+        check_first_row(table, fields)
         keep |= {name: table.named_column(name) for name in also_keep(table, fields)}
         file_name, problems = Path(path).name, table.problems
         count = without_id = 0
@@ -60,17 +59,22 @@ def read_rows(
                 table.reject(error, number)
                 continue
             if not (incident_id and text) and table.header and fields.id_field:
-                if not text and (not incident_id or _is_note(incident_id, previous_id)):
+                if not text and (not incident_id or is_note(incident_id, previous_id)):
                     table.skip("neither an id nor a text", number)
                     continue
                 if not text and incident_id == previous_id:
                     table.skip("the id of the row above, and no text", number)
                     continue
-                if not incident_id and previous_id and _goes_on(table, record, text, previous_text):
+                if not incident_id and previous_id and goes_on(table, record, text, previous_text):
                     table.reject("the text seems to go on from the row above. Join them, or give it an id.", number)
-            elif text[:1].islower() and table.header and _is_rest_of_row(incident_id, previous_id, previous_text):
+            elif text[:1].islower() and table.header and is_rest_of_row(incident_id, previous_id, previous_text):
                 table.reject("the row seems to go on from the one above. Put its text in quotation marks.", number)
             if not incident_id:
+                if table.header and is_worded_total(table, fields, number, record, text):
+                    table.skip("a total", number)
+                    continue
+                if table.header and len(record) < len(table.columns) and _has_text_last(record, fields):
+                    table.caution("has too few cells, so a line break may have split its text", number)
                 without_id += 1
                 if need_ids:
                     table.reject("the incident has no id. Fill it in, or remove the row.", number)
@@ -84,6 +88,10 @@ def read_rows(
         table.report(found, [fields.id_field, *fields.text_fields, *keep.values()])
 
 
+def _has_text_last(record: Record, fields: Fields) -> bool:
+    return bool(record) and list(record)[-1] in fields.text_fields
+
+
 def in_batches(incidents: Iterable[Incident]) -> Iterator[list[Incident]]:
     """Batches that are small in memory, however long their texts."""
     batch, characters = [], 0
@@ -95,33 +103,3 @@ def in_batches(incidents: Iterable[Incident]) -> Iterator[list[Incident]]:
             batch, characters = [], 0
     if batch:
         yield batch
-
-
-def _check_first_row(table: Table, fields: Fields) -> None:
-    """A second header need not have a known name, as when it is in another language."""
-    if not table.header or not fields.id_field or len(table.sample) < 2:
-        return
-    first, *others = table.sample
-    cells = filled(list(first.values()))
-    has_only_names = not any(is_prose(cell) or any(map(str.isdigit, cell)) for cell in cells)
-    if has_only_names and len(cells) == len(filled(table.columns)):
-        ids = [filled([record.get(fields.id_field)]) for record in others]
-        if sum(is_code(cell[0]) for cell in ids if cell) >= max(1 if len(cells) > 2 else 2, len(ids) - 1):
-            problem = f'the row under the header, which starts with "{cells[0]}", seems to be a second header.'
-            raise table.error(f"{problem} Remove it, or give it an id like the others.", table.header + 1)
-
-
-def _is_note(cell: str, previous_id: str) -> bool:
-    """Whether the id column holds words, such as the heading of a section, in place of an id."""
-    return not is_code(cell) and (" " in cell or is_code(previous_id))
-
-
-def _is_rest_of_row(cell: str | None, previous_id: str, previous_text: str) -> bool:
-    """After a line break in a text, the words up to the next comma land in the id column."""
-    are_words = bool(cell and re.fullmatch(r"[A-Z][a-z]+|[A-Za-z]+( [A-Za-z]+)+", cell))
-    return are_words and is_code(previous_id) and previous_text[:1].isupper()
-
-
-def _goes_on(table: Table, record: Record, text: str, previous_text: str) -> bool:
-    is_alone = len(filled(table.columns)) > 2 and len(filled(list(record.values()))) == 1
-    return (text[0].islower() and previous_text[:1].isupper()) or (is_alone and not previous_text.endswith("."))

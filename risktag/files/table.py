@@ -60,6 +60,11 @@ class Table:
         self._skipped[kind] += 1
         self._first_skipped.setdefault(kind, number)
 
+    def caution(self, doubt: str, number: int) -> None:
+        """Warns of the first row that is in such doubt, where a sound file may look just the same."""
+        if not any(caution.endswith(f"{doubt}.") for caution in self.cautions):
+            self.cautions.append(f"{self.unit.capitalize()} {number} {doubt}.")
+
     def report(self, found: str, read: Iterable[str | None]) -> None:
         """Says in one line what was read, and what was not. `read` names the columns that were used."""
         if self.problems:

@@ -17,6 +17,9 @@ _ASIDE = re.compile(
     r"|readme|changelog|versions?(history)?|taxonomy|categories|attachments|comments|errors|history|links|messages"
     r"|notes|tags|updates|warnings|columns|fields"
 )
+# A sheet with one of these names may as well list incidents, unless its columns are those of a change log.
+_LOG = re.compile(r"errors|history|messages|updates")
+_CHANGE_LOG = re.compile(r"^v\d|version|revision|author|change|modifi|edit|update|value|^(notes?|comments?|actions?)$")
 RECORDS = re.compile(
     r"categories|taxonomy|data|entries|events|incidents|issues|items|losses|records|results?|rows|tickets|values?"
     r"|cases|complaints|docs|documents|hits"
@@ -66,8 +69,7 @@ def _only_one(tables: list[Table], path: Path, recognise: Recognise, is_rival: I
         # One known word on a cover sheet does not make it a rival.
         if table is best or score(table) >= 2:
             return True
-        is_sheet_of_errors = table.header and name_key(table.part) == "errors"  # In JSON, they are the export's own.
-        if is_aside(table.part) and not is_aside(best.part) and not is_sheet_of_errors:
+        if is_aside(table.part) and not is_aside(best.part) and not _may_log_incidents(table):
             return False
         return score(table) == score(best) or _is_alike(table, best) or bool(is_rival and is_rival(table, best))
 
@@ -83,6 +85,12 @@ def _only_one(tables: list[Table], path: Path, recognise: Recognise, is_rival: I
 
 def is_aside(part: str) -> bool:
     return bool(_ASIDE.fullmatch(name_key(part.rpartition(".")[2])))
+
+
+def _may_log_incidents(table: Table) -> bool:
+    """In JSON, such lists are the export's own."""
+    is_log = table.header and _LOG.fullmatch(name_key(table.part))
+    return bool(is_log) and not any(_CHANGE_LOG.search(name_key(column)) for column in table.columns)
 
 
 def _is_legend(table: Table, tables: list[Table]) -> bool:

@@ -12,6 +12,7 @@ from risktag.files.formats.headers import (
     is_surely_header,
     joined_header,
     recurs_below,
+    translates,
 )
 from risktag.files.formats.stray_rows import continues, is_footer, is_total, may_be_stray
 from risktag.files.formats.streams import HEAD_CHARACTERS
@@ -64,7 +65,9 @@ def _with_unnamed(names: list[str], below: list[Row]) -> list[str]:
 
 
 def _is_second_header(row: Row, header: Row, recognise: Recognise) -> bool:
-    """Some exports give each column a technical name, and a readable one under it."""
+    """Some exports give each column a technical name, and a readable or translated one under it."""
+    if translates(row, header):
+        return True
     pairs = zip(column_names(row), column_names(header), strict=False)
     repeats_a_name = any(len(name) > 1 and name_key(name) == name_key(above) != "" for name, above in pairs)
     has_digits = any(map(is_code, filled(row)))

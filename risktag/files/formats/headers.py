@@ -1,15 +1,25 @@
 """Finds the header among the first rows of a grid. It comes before the data, never from inside it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, zip_longest
 
 from risktag.fields import as_text
 from risktag.files.cells import Row, could_be_headings, filled, is_blank, shape
-from risktag.files.table import Recognise
+from risktag.files.table import Recognise, name_key
 
 HEADER_WITHIN = 50  # Rows of titles and notes that may stand above the header.
 LONGEST_HEADING = 200
+
+# The usual headings in German, French, Spanish, Italian, Dutch and Portuguese.
+_FOREIGN_HEADING = re.compile(
+    r"(unter|sous|sub|sotto|haupt)?(kategorie|cat[eé]gor[ií][ae])|bezeichnung|libell[eé]|nom|nombre|nome|naam|titel"
+    r"|titre|t[ií]tulo|titolo|(be|om)sch(reibung|rijving)|descri(pci[oó]n|zione|ção)|définition|definici[oó]n"
+    r"|definizione|definitie|nummer|n[uú]m[eé]ro|c[oó]digo|codice|datum|fecha|betrag|montant|importe|importo|bedrag"
+    r"|(stich|schlag|schlüssel)wörter|motscl[eé]s|palabrasclave|parolechiave|trefwoorden"
+)
+_NUMBERED_HEADING = re.compile(r"(\D+) (\d)")
 
 
 def find_header(head: Sequence[Row], recognise: Recognise) -> int:
@@ -32,6 +42,18 @@ def is_surely_header(row: Row, recognise: Recognise) -> bool:
     if not could_be_headings(row):
         return False
     return score(row, recognise) > max((score([cell], recognise) for cell in filled(row)), default=0)
+
+
+def translates(row: Row, header: Row) -> bool:
+    """Whether the row is the header in another language: it has usual headings, or numbers the levels as that does."""
+    cells = filled(row)
+    if len(cells) != len(filled(header)) or len(cells) < 2 or not could_be_headings(row):
+        return False
+    if 2 * sum(bool(_FOREIGN_HEADING.fullmatch(name_key(cell[:LONGEST_HEADING]))) for cell in cells) > len(cells):
+        return True
+    numbered = [(_NUMBERED_HEADING.fullmatch(cell), above) for cell, above in zip(cells, filled(header), strict=True)]
+    words = Counter(found[1] for found, above in numbered if found and above.endswith(found[2]))
+    return any(count > 1 for count in words.values())
 
 
 def recurs_below(row: Row, below: Sequence[Row]) -> bool:

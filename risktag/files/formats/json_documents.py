@@ -1,11 +1,14 @@
 """Tables from a JSON document, read as a stream so that its size does not matter."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from risktag.errors import InputError
+from risktag.files.cells import is_prose
+from risktag.files.formats.choosing import RECORDS, is_aside
 from risktag.files.formats.grids import grid_table
 from risktag.files.formats.objects import Records, fill
 from risktag.files.formats.streams import BLOCK_CHARACTERS, open_text, too_long
@@ -15,6 +18,7 @@ from risktag.limits import MAX_RECORD_CHARACTERS
 TOP = "top"  # The name, after "#", of the object at the top of a document.
 MAX_NESTING = 100
 EVENTS_AT_ONCE = 24  # Skipped with no Python code between them. So many of the longest texts are within the limit.
+_TEXTS = re.compile(r"texts|descriptions|narratives")
 
 
 class _Source:
@@ -66,11 +70,30 @@ def read_json(path: Path, recognise: Recognise) -> list[Table]:
     if top and set(top.values()) == {"start_map"} and not tables:
         return [_table(path, TOP, _from_keys(read_document(path), recognise))]
     if not tables:
-        return [_table(path, TOP, _values(path, ""))]
+        record = _table(path, TOP, _values(path, ""))
+        return [record, *_lists_of_texts(path, record, recognise)]
     # Reading it would load the lists too, so that waits until it is chosen.
     wrapper = Table(str(path), list(top), (), "record", part=TOP, is_wrapper=True)
     wrapper.records = _objects(wrapper, _values(path, ""))
     return [wrapper, *tables]
+
+
+def _lists_of_texts(path: Path, record: Table, recognise: Recognise) -> Iterator[Table]:
+    """The lists of a lone object that may be records: those named so, and texts beside another list as long."""
+    fields = record.sample[0] if record.sample else {}
+    lists = {name: value for name, value in fields.items() if isinstance(value, list) and not is_aside(name)}
+    has_id = any(name_key(name) in ("id", "key") for name in fields)
+    for name, texts in lists.items():
+        if len(texts) < 2 or not any(map(is_prose, texts)):
+            continue
+        if RECORDS.fullmatch(name_key(name)) or _TEXTS.fullmatch(name_key(name)):
+            yield _table(path, name, ({"text": text} for text in texts))
+        elif recognise([name]) and not has_id:
+            columns = {other: values for other, values in lists.items() if len(values) == len(texts)}
+            if len(columns) > 1:
+                yield _table(path, name, _from_columns(path, {other: other for other in columns}))
+            else:
+                record.cautions.append(f'"{name}" is read as one text. If it lists incidents, rename it "incidents".')
 
 
 def read_document(path: Path) -> Any:

@@ -80,7 +80,13 @@ def continues(row: Row, previous: Row, width: int) -> bool:
         return first[0].islower() and above[0].isupper() and " " in first and " " in above
     if is_code(above):
         return " " in first or (not first.isupper() and (len(previous) < width or first.islower() or len(row) == 1))
+    if halves_fit and _ends_sentence(first) and not _ends_sentence(above) and " " in as_text(previous[-1]):
+        return True
     ends_in_number = len(row) > 1 and is_number(as_text(row[-1])) and not is_number(as_text(previous[-1]))
     return (first[0].islower() and above[0].isupper() and (" " in first or halves_fit)) or (
         halves_fit and ends_in_number
     )
+
+
+def _ends_sentence(text: str) -> bool:
+    return text.endswith((".", "!", "?")) and text.count(" ") > 1

@@ -13,6 +13,7 @@ from risktag.text.markup import already_plain, plain_text
 
 _UNFINISHED = re.compile(r"(?:[,&/(-]|\b(?:and|or|of|to|in|for|the|by|with))$", re.IGNORECASE)
 _PLURAL_HEADING = re.compile(r"\b(examples|activities)\b")
+_CONJUNCTION = re.compile(r"[&(]|\b(?:and|or|etc)\b", re.IGNORECASE)
 
 
 def by_level(table: Table, rows: Rows, levels: dict[int, str]) -> Layout:
@@ -33,6 +34,8 @@ def _categories(
     has_lists = bool(_PLURAL_HEADING.search(words_of(lowest))) or any(
         _is_surely_list(record.get(lowest)) for record in rows.values()
     )
+    parents = [cell(record, columns[-2]) for record in rows.values() if len(columns) > 1 and cell(record, lowest)]
+    never_branches = bool(parents) and all(parents) and len(set(parents)) == len(parents)
     above: list[str] = []
     for number, record in rows.items():
         names = [cell(record, column) for column in columns]
@@ -52,6 +55,9 @@ def _categories(
         listed = _listed(table, number, record, lowest, has_lists) if len(names) == len(columns) > 1 else []
         if listed:  # The row's details are then about their parent.
             names = names[:-1]
+        elif never_branches and len(names) == len(columns) and _may_be_list(names[-1]):
+            problem = f'"{lowest}" may hold one category or several: "{names[-1]}".'
+            table.reject(f'{problem} Give each its own row, or join the parts of one name with "and".', number)
         for depth in range(len(names)):
             yield number, category(names[: depth + 1], record, own[depth])
         yield number, category(names, record, {role: each for role, each in shared.items() if role not in own[depth]})
@@ -89,6 +95,13 @@ def _listed(table: Table, number: int, record: Record, column: str, has_lists: b
     return []
 
 
+def _may_be_list(name: str) -> bool:
+    """Names have commas too, so this counts only where no parent has a second row."""
+    parts = re.split(r", |; | ?\| ?", name)
+    are_names = len(parts) > 2 or (len(parts) == 2 and all(part[:1].isupper() for part in parts))
+    return are_names and not _CONJUNCTION.search(name)
+
+
 def _is_surely_list(value: object) -> bool:
     items = _items(value)
     return isinstance(value, list) or len(items) > 2 or (len(items) > 1 and bool(BULLET.match(as_text(value))))
@@ -100,7 +113,7 @@ def _items(value: object) -> list[str]:
     text = plain_text(as_text(value))
     lines = [line.strip() for line in re.split(r"\n|(?=•)", text) if line.strip()]
     if len(lines) == 1:
-        parts = [part.strip() for part in text.split(";") if part.strip()]
+        parts = [part.strip() for part in re.split(r"[;|]", text) if part.strip()]
         lines = parts if len(parts) > 2 or all(part[0].isupper() for part in parts) else lines
         return [one_line(already_plain(line)) for line in lines] if len(lines) > 1 and text[0].isupper() else [text]
     has_bullets = bool(lines and BULLET.match(lines[0]))

@@ -9,7 +9,15 @@ from risktag.files.table import Table, did_you_mean, quoted, usual_columns
 from risktag.files.taxonomies.categories import Layout, Rows, category, check_size
 from risktag.files.taxonomies.columns import NAMES, PARENTS, REMARK, RENAME, columns_of, detail_columns
 from risktag.files.taxonomies.nested import PARENT_ROW
-from risktag.files.taxonomies.numbering import MARK, Parents, from_codes, from_depths, from_indents, split_paths
+from risktag.files.taxonomies.numbering import (
+    MARK,
+    Parents,
+    from_codes,
+    from_depths,
+    from_indents,
+    may_be_tree,
+    split_paths,
+)
 from risktag.limits import MAX_LEVELS
 from risktag.taxonomy import PATH_SEPARATOR
 
@@ -53,6 +61,8 @@ def by_row(table: Table, rows: Rows, name: str) -> Layout:
         names, how = {number: MARK.sub("", found) for number, found in names.items()}, "levels from their indents"
     else:
         parents = from_codes({n: cell(record, code) or names[n].partition(" ")[0] for n, record in rows.items()})
+        if not parents and may_be_tree({number: cell(record, code) for number, record in rows.items()}):
+            raise table.error(f'"{code}" may show levels. Add a "Parent" column, and leave it blank if there are none.')
         how = f'levels from the numbers in "{code or name}"' if parents else "no levels"
     if not parents and (groups := usual_columns(table.columns, [{"category"}])) and groups[0] != name:
         raise table.error(f'both "{groups[0]}" and "{name}" hold categories. Head them "Level 1" and "Level 2".')

@@ -13,6 +13,7 @@ from risktag.taxonomy import Category
 from risktag.text.markup import already_plain, plain_text
 
 BULLET = re.compile(r"^\s*(?:[•▪◦·]\s*|(?:[-–*]|\(?(?:\d{1,2}|[a-z])[.)])\s+)")
+_NOT = re.compile(r"\b(?:AND )?NOT\b:? (?=\W*[A-Z]?[a-z])|^(?i:not): ?|^!(?=\w)")  # "NOT SIGNED" is a keyword.
 
 Rows = dict[int, Record]  # By their numbers.
 Details = dict[str, list[str]]  # The columns of the code, description, keywords, not_keywords and examples.
@@ -32,12 +33,13 @@ def category(names: Sequence[str], record: Record, details: Details) -> Category
         cells = (record.get(column) for column in details.get(role, ()))
         return [value for each in cells for value in (each if isinstance(each, list) else [each])]
 
+    keywords, negated = _for_and_against(values("keywords"))
     return Category(
         tuple(names),
         code=cell(record, next(iter(details.get("code", ())), None)),
         description=" ".join(filter(None, map(one_line, values("description")))),
-        keywords=_keywords(values("keywords")),
-        not_keywords=_keywords(values("not_keywords")),
+        keywords=keywords,
+        not_keywords=_joined(_keywords(_pieces(values("not_keywords"))), negated),
         examples=_examples(values("examples")),
     )
 
@@ -80,9 +82,27 @@ def _joined(old: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(old + new)) if new else old
 
 
-def _keywords(values: list[object]) -> tuple[str, ...]:
+def _for_and_against(values: list[object]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """As in a search, "NOT typo" and "-typo" speak against. A dash that starts each line or item is a bullet."""
+    pieces = _pieces(values)
+    has_bullets = all(piece[0] == "-" for piece in pieces) or any("\n-" in as_text(value) for value in values)
+    wanted: list[str] = []
+    negated: list[str] = []
+    for piece in pieces:
+        is_minus = not has_bullets and re.match(r"-[^\W\d]", piece)
+        first, *others = ["", piece] if is_minus else _NOT.split(piece)
+        wanted.append(first)
+        negated += others
+    return _keywords(wanted), _keywords(negated)
+
+
+def _pieces(values: list[object]) -> list[str]:
     text = ";".join(plain_text(as_text(value)) for value in values)
-    words = (" ".join(word.split()).strip("-* ") for word in re.split(r"[;,|•\n]", text))
+    return [" ".join(piece.split()) for piece in re.split(r"[;,|•\n]", text) if piece.strip()]
+
+
+def _keywords(pieces: list[str]) -> tuple[str, ...]:
+    words = (piece.strip("-* ") for piece in pieces)
     unlisted = (re.sub(r"""^\[?['"](.*)['"]\]?$|^\[\]$""", r"\1", word) for word in words)  # As in ['a', 'b'].
     return tuple(dict.fromkeys(word for word in unlisted if one_line(word)))
 

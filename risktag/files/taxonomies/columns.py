@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from risktag.errors import InputError
 from risktag.files.cells import is_code, is_number, is_prose
 from risktag.files.levels import Column, cell, describe, folded, level_columns, words_of
 from risktag.files.table import Table, name_key, usual_columns
 from risktag.files.taxonomies.categories import Details, Layout, Rows
-from risktag.files.taxonomies.numbering import shows_tree
+from risktag.files.taxonomies.numbering import names_depths, shows_tree
 
 NAMES = (
     {"name", "categoryname", "riskname"},
@@ -35,6 +36,7 @@ REMARK = re.compile(
     r"|controls?|links?|url|contacts?|authors?|order|sort|rank|count|colou?r|language|lang"
     r"|en|de|fr|es|it|nl|pt|translation)\b"
 )
+_ORDER = re.compile(r"\b(order|sort|rank)\b")  # Remarks too, unless their values draw a tree.
 _LOWER_LEVEL = re.compile(r"\b(sub(?!ject|mit|st|sid|scr)\w*|child|children|narrower)\b")
 _OTHER_LEVEL = re.compile(
     r"(^|(risk|event|main|top|high|major|loss) )(\w+ )?(category|group|grouping|domain|family|class|theme|pillar"
@@ -91,9 +93,14 @@ def columns_of(*details: Details) -> list[str]:
 def refuse_unread(table: Table, rows: Rows, layout: Layout) -> None:
     for before, column in pairwise([Column("", None, ""), *describe(table.columns)]):
         words = words_of(column.name)
-        if not words or column.name in layout.columns or column.role == "other" or REMARK.search(words):
+        if not words or column.name in layout.columns or column.role == "other":
             continue
         values = {number: value for number, record in rows.items() if (value := cell(record, column.name))}
+        if REMARK.search(words):
+            may_be_depths = layout.is_flat and _ORDER.search(words) and len(values) == len(rows)
+            if may_be_depths and (shows_tree(values) or names_depths(values)):
+                raise _unread_level(table, column.name)
+            continue
         is_words = any(not is_number(value) and not is_code(value) for value in values.values())
         runs_on = _UNNAMED.fullmatch(column.name) and before.role in ("keywords", "not_keywords")
         if (runs_on or _WORD_LIST.search(words)) and is_words and not _are_sentences(values.values()):
@@ -108,11 +115,15 @@ def refuse_unread(table: Table, rows: Rows, layout: Layout) -> None:
             or (is_words and not column.role and _tells_rows_apart(values, layout))
         )
         if values and is_level:
-            raise table.error(
-                f'"{column.name}" may hold a level of the taxonomy, and would not be read. Head the levels "Level 1",'
-                ' "Level 2"… from the top, or head it "Parent" if it names each row\'s parent, or "Notes" to'
-                " leave it out."
-            )
+            raise _unread_level(table, column.name)
+
+
+def _unread_level(table: Table, column: str) -> InputError:
+    return table.error(
+        f'"{column}" may hold a level of the taxonomy, and would not be read. Head the levels "Level 1", "Level 2"…'
+        ' from the top, or head it "Parent" if it names each row\'s parent, "Level" if it gives each row\'s depth,'
+        ' "Code" if it numbers the tree, or "Notes" to leave it out.'
+    )
 
 
 def _tells_rows_apart(values: dict[int, str], layout: Layout) -> bool:

@@ -69,7 +69,35 @@ def from_codes(codes: dict[int, str]) -> Parents | None:
     children = {number: parent for number, parent in parents.items() if parent}
     in_order = all(above.get(number, "").startswith(stems[parent]) for number, parent in children.items())
     is_running = {re.sub(r"^\D+", "", stem) for stem in rows} == {str(n + 1) for n in range(len(rows))}
-    return parents if in_order and 2 * len(children) >= len(stems) and not is_running else None
+    is_tree = in_order or len(_counted_branches(stems)) > 1
+    return parents if is_tree and 2 * len(children) >= len(stems) and not is_running else None
+
+
+def may_be_tree(codes: dict[int, str]) -> bool:
+    """Whether codes that are out of order, such as 1, 2, 11, 12 or F, S, FC, SO, may be a tree sorted by level."""
+    shortest = min(map(len, codes.values()), default=0)
+    longer = [code[:100] for code in codes.values() if len(code) > shortest]
+    rows = {code: number for number, code in codes.items()}
+    if not shortest or 2 * len(longer) < len(codes) or not all(_longest_prefix(code, rows) for code in longer):
+        return False
+    return all(code.isalpha() and code.isupper() for code in rows) or bool(_counted_branches(codes))
+
+
+def _counted_branches(codes: dict[int, str]) -> list[int]:
+    """The rows whose codes others extend, provided that each one's children count 1, 2, 3 with no gap."""
+    rows = {code: number for number, code in codes.items()}
+    endings: dict[int, set[str]] = {}
+    for code in rows:
+        if parent := _longest_prefix(code[:100], rows):
+            endings.setdefault(parent, set()).add(code.removeprefix(codes[parent]).lstrip("0"))
+    are_counted = all(found == {str(n + 1) for n in range(len(found))} for found in endings.values())
+    return list(endings) if are_counted else []
+
+
+def names_depths(values: dict[int, str]) -> bool:
+    """Whether the values spell out several levels, as "Level 1" and "L2" do."""
+    are_levels = all(_DEPTH.fullmatch(value) and value[0].isalpha() for value in values.values())
+    return are_levels and len(set(values.values())) > 1
 
 
 def from_indents(names: dict[int, str]) -> Parents | None:

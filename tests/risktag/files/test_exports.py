@@ -49,6 +49,8 @@ EXPORTS = {
     "pages": HEADER + f"A-1,{FLOOD},500\nPage 1 of 2\n{HEADER}A-2,{KEYING},20\nPage 2 of 2",
     "joined files": HEADER + f"A-1,{FLOOD},500\n\ufeff{HEADER}A-2,{KEYING},20",
     "readable header below": HEADER + "Event no,Event description,Gross loss\n" + BODY,
+    "translated header": HEADER + "Nummer,Beschreibung,Verlust\n" + BODY,
+    "total in words": HEADER + BODY + ",Total lost by the bank so far,€520",
     "technical header above": "u_1,u_2,u_3\n" + HEADER + BODY,
     "id repeated": HEADER + f"A-1,{FLOOD},500\nA-1,,70\nA-2,{KEYING},20",
     "units": HEADER + ",,EUR\n" + BODY,
@@ -93,6 +95,40 @@ def test_last_text_that_starts_like_a_footer_is_kept(save, last):
     assert read(save("a.csv", f"text,loss\n{FLOOD},5\n{last},"))[-1] == ("a.csv:3", last)
 
 
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [
+        (f'Text\n"Fire\nFlood"\n"{FLOOD}\nIt reached floor 2"', f"{FLOOD}\nIt reached floor 2"),
+        ("Line,Text\n1,Fire\n2,Flood\n3,Total outage", "Total outage"),
+        (HEADER + f"A-1, {FLOOD}, not yet known", FLOOD),
+        (HEADER + f"A-1,{FLOOD},not yet known", FLOOD),
+        (HEADER + f"A-1,Enter key stuck on a terminal,unknown\nA-2,{KEYING},5", KEYING),
+        (HEADER + BODY + ",Total outage of online banking,70", "Total outage of online banking"),
+    ],
+)
+def test_sound_rows_that_resemble_broken_ones_are_read(save, content, last):
+    assert read(save("a.csv", content))[-1][1] == last
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "warning"),
+    [
+        ("a.csv", "Text,Loss\nWater came in.\nThe vault flooded.,500", "Row 2 has too few cells"),
+        ("a.csv", f"Text,Loss\n{FLOOD},5\nTotal losses of the year,70", "Row 3 may be a total"),
+        ("a.json", json.dumps({"title": "Losses", "text": [FLOOD, KEYING]}), '"text" is read as one text'),
+    ],
+)
+def test_file_with_two_sound_readings_gets_a_warning(save, caplog, name, content, warning):
+    read(save(name, content))
+    assert [record.levelname for record in caplog.records if warning in record.message] == ["WARNING"]
+
+
+def test_either_reading_of_a_titled_object_can_be_chosen(save):
+    path = save("a.json", json.dumps({"title": "Losses", "text": [FLOOD, KEYING], "loss": [1, 2]}))
+    assert [text for _, text in read(f"{path}#text")] == [FLOOD, KEYING]
+    assert [text for _, text in read(f"{path}#top")] == [f"Losses\n{FLOOD}\n{KEYING}"]
+
+
 def test_number_that_repeats_is_not_an_id(save):
     assert read(save("a.csv", "Number,Text\n1,Fire\n1,Flood")) == [("a.csv:2", "Fire"), ("a.csv:3", "Flood")]
 
@@ -112,13 +148,19 @@ def test_number_that_repeats_is_not_an_id(save):
         ("Text,Loss\nWater came in\nand flooded the vault,500", "row 3: .*go on from row 2"),
         (HEADER + "1,Water came in,5\n,and flooded the vault,", "row 3: the text seems to go on"),
         (HEADER + BODY + "Description,Id,Loss\nFire,A-3,5", "row 4: a second table"),
-        (HEADER + "Nummer,Beschreibung,Verlust\n" + BODY, "row 2: .*second header"),
+        (HEADER + "Numer,Opis,Strata\n" + BODY, "row 2: .*second header"),
         (f"Id,Title,Loss summary\n1,Water,{FLOOD}", '"Loss summary" may hold the text'),
         (f"1,Story,{FLOOD}\n2,Task,{KEYING}", '"Story" has no sentences'),
         (f'Unit;Text;Team\nRetail;"{FLOOD};North\nCards;{KEYING};East\nIT;A 24";West', "row 2: a quotation mark opens"),
         (HEADER + f'1,"{FLOOD},5\n2,{KEYING}\n3,A 24",7', "row 2: a quotation mark opens"),
         ("Id,Text\n1,Water came in\nLater, the vault flooded\n2,Fire", "row 3: .*go on from the one above"),
         (HEADER + "1,Water came in at\n10pm,500", "row 3: .*go on from row 2"),
+        (f'Text\n"{FLOOD}\n{KEYING}\nThe screen was a 24"\nFire', "row 2: a quotation mark opens"),
+        ("Unit,Text\nRetail,Water came in.\nThe vault flooded.\nCards,Fire", "row 3: .*go on from row 2"),
+        (HEADER + BODY + "A-3,Water came in, and the vault flooded", 'row 4: a comma seems to cut .*"Loss"'),
+        (HEADER + "(auto),Say in plain words what took place,\n" + BODY, "row 2: .*how to fill it in"),
+        (f"Text,Loss\nDescribe the event in plain words,in euros\n{FLOOD},5", "row 2: .*how to fill it in"),
+        (HEADER + BODY + ",Total losses in the first quarter,999", "row 4: .*seems to be a total"),
         ("id,text\n1,a,b\n2,ok\n3,c,d", r"row 2: more cells.*\n.*row 4: more cells"),
     ],
     ids=lambda value: value[:25],
@@ -139,6 +181,7 @@ def test_refusal_lists_a_screenful(save):
     [
         ("Sheet2", [["Column", "Description"], ["Id", "The number that the event was given"], ["Description", "Text"]]),
         ("Read me", [["Step", "What to do"], [1, "Fill in a row for each event that you know"]]),
+        ("History", [["Version", "Summary of it"], [1, "Added a column for the amount lost"]]),
         ("Units", [["Unit", "Head"], ["Retail", "North"]]),
         ("Our risks", [["Code", "Level 1", "Definition"], ["R1", "Fraud", "Loss from an act meant to deceive"]]),
         ("Next year", ROWS[:1]),
@@ -217,6 +260,8 @@ def test_one_json_incident_keeps_its_paragraphs_and_is_not_taken_for_its_comment
         ({"open": RECORDS * 5000, "closed": RECORDS}, "a.json#closed"),
         ({"title": "Losses", "export": [{"memo": FLOOD}]}, "a.json#export"),
         ([{"id": "p1", "title": "Page 1", "records": RECORDS}], 'a list "records"'),
+        ({"title": "Losses", "text": [FLOOD, KEYING], "loss": [1, 2]}, "a.json#text"),
+        ({"title": "Losses", "incidents": [FLOOD, KEYING]}, "a.json#incidents"),
         ({"text": [FLOOD, KEYING], "loss": [1]}, '"loss" is shorter'),
     ],
 )
@@ -258,6 +303,7 @@ def test_first_windows_accent_may_come_after_any_amount_of_ascii(save):
     [
         ("More", [["Loss event"], [FLOOD], [KEYING]]),
         ("Cards", [["Unit", "What went wrong"], ["Retail", FLOOD]]),
+        ("History", [["Nr", "What went wrong"], [3, KEYING]]),
         ("Errors", [["Nr", "Account of it"], ["E-2", KEYING]]),
     ],
 )

@@ -26,6 +26,9 @@ TABLES = {
     "depth and order": table("Name,Depth", "0,1,1,0,1"),
     "depth and padded codes": table("Name,Code,Level", "100,110,120,200,210", "1,2,2,1,2"),
     "sorted by level": "Code,Name,Level\nF,Fraud,1\nS,Systems,1\nFC,Cards,2\nFQ,Cheques,2\nSO,Outage,2",
+    "codes sorted by level": "Code,Name\n1,Fraud\n2,Systems\n11,Cards\n12,Cheques\n21,Outage",
+    "translated levels": "Level 1,Level 2\nPoziom 1,Poziom 2" + PAIRS,
+    "translated names": "Category,Subcategory\nKategorie,Unterkategorie" + PAIRS,
     "dotted codes": table("Name,Ref", "1.0,1.1,1.2,2.0,2.1"),
     "prefix codes": table("Name,Code", "01,0101,0102,02,0201"),
     "parent id": table("Risk Name,Risk ID,Parent Risk ID", "1,2,3,4,5", ",1,1,,4"),
@@ -150,6 +153,10 @@ def test_json_ld_context_is_never_fetched(save):
             'L1,L2\nFraud,"Theft &\nForgery"\nFraud,"Cloned\ncards"',
             {"Fraud", "Fraud > Theft & Forgery", "Fraud > Cloned cards"},
         ),
+        ("Id,Name\n1,Fraud\n2,Error\n13,Fire\n27,Flood", {"Fraud", "Error", "Fire", "Flood"}),
+        ("Code,Name,Parent\n1,Fraud,\n2,Error,\n11,Fire,\n12,Flood,", {"Fraud", "Error", "Fire", "Flood"}),
+        ("Name,Rank\nFraud,1\nError,2\nFire,3", {"Fraud", "Error", "Fire"}),
+        ('L1,L2\nFraud,"Theft, Bribes, Arson"\n,Cards', {"Fraud", "Fraud > Theft, Bribes, Arson", "Fraud > Cards"}),
         ("L1,L2,Events\nCars,Total loss,3", {"Cars", "Cars > Total loss"}),
     ],
     ids=lambda value: str(value)[:20],
@@ -162,6 +169,12 @@ def test_no_level_is_invented(save, content, expected):
     ("content", "message"),
     [
         (table("Name,Ebene", "1,2,2,1,2"), '"Ebene" may hold a level'),
+        (table("Name,Rank", "1,2,2,1,2"), '"Rank" may hold a level'),
+        ("Name,Rank\nFraud,Level 1\nSystems,Level 1\nCards,Level 2", '"Rank" may hold a level'),
+        ("Code,Name\n1,Fraud\n2,Systems\n11,Cards\n12,Cheques", '"Code" may show levels'),
+        ("Code,Name\nF,Fraud\nS,Systems\nFC,Cards\nSO,Outage", '"Code" may show levels'),
+        ('L1,L2\nFraud,"Cards, cheques, loans"\nSystems,Outage', "row 2: .*one category or several"),
+        ("L1,L2\nFraud,Cards | Cheques\nSystems,Outage", "row 2: .*one category or several"),
         (table("Name,WBS", "1,1.1,1.2,2,2.1"), '"WBS" may hold a level'),
         (table("Name,Id,pid", "1,2,3,4,5", "0,1,1,0,4"), '"pid" names other rows'),
         (table("Name,Is a", "Root,Fraud,Fraud,Root,Systems"), '"Is a" names other rows'),
@@ -223,6 +236,24 @@ def test_examples_belong_to_the_rows_deepest_category(save, name, content):
         (),
         ("A card was cloned, twice.", "A PIN was stolen."),
     ]
+
+
+def test_bars_list_categories_in_a_cell(save):
+    assert paths(save("t.csv", "L1,L2\nFraud,Cards | Cheques | Loans\nSystems,Outage")) == TREE | {"Fraud > Loans"}
+
+
+@pytest.mark.parametrize(
+    ("keywords", "wanted", "negated"),
+    [
+        ("scam; -typo; NOT slip", ("scam",), ("typo", "slip")),
+        ("scam AND NOT typo", ("scam",), ("typo",)),
+        ("not signed; NOT SEEN; e-mail", ("not signed", "NOT SEEN", "e-mail"), ()),
+        ("-scam\n-con", ("scam", "con"), ()),
+    ],
+)
+def test_keyword_that_is_negated_in_its_cell_counts_against(save, keywords, wanted, negated):
+    (fraud,) = read_taxonomy(save("t.csv", [["Name", "Keywords"], ["Fraud", keywords]]))
+    assert (fraud.keywords, fraud.not_keywords) == (wanted, negated)
 
 
 @pytest.mark.parametrize("heading", ["Keywords (-)", "Irrelevant keywords", "Don't match keywords"])
