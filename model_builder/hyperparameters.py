@@ -60,6 +60,8 @@ class Hyperparameters:
     shared_rate: float = 0.3  # The step for the weights that it shares with terms of like meaning.
     half_trusted_terms: int = 100  # For each leaf. With fewer, the embeddings lead.
     plenty_of_texts: int = 600  # For each leaf. With more, smaller steps get as far and fit less noise.
+    missing_family_gain: float = 2.5  # Added to the weights of a family that the corpus lacks,
+    thin_family: int = 12  # and half of it for one with this many texts.
     parent_sharing: float = 0.3  # What a leaf learns from the texts of its relatives.
     bayes_share: float = 0.26  # Of Naive Bayes in the student. Many examples double it.
     bayes_smoothing: float = 0.03  # The weight that every term has for every leaf before any text is seen.

@@ -45,7 +45,20 @@ class Supervisor:
         labelled_share = len(labels.rows) / (len(labels.rows) + len(self.examples.weights))
         share = max(1 - self.corpus.trust_in_examples, labelled_share)
         priors = share * taught.log_sizes()[:-1] + (1 - share) * self._structural_priors
-        return self._learn([self.examples, taught], priors)
+        linear = self._learn([self.examples, taught], priors)
+        self._strengthen_missing_families(linear, taught)
+        return linear
+
+    def _strengthen_missing_families(self, linear: Linear, taught: SoftLabels) -> None:
+        """A kind of incident that the corpus lacks has only the taxonomy's words, which must overcome a low prior."""
+        tuned, categories = self.student.tuned, self.categories
+        sizes = (taught.probabilities.sum(axis=0)[:-1] @ categories.lineages)[categories.families]
+        gains = (1 - self.corpus.trust_in_examples) * tuned.missing_family_gain / (1 + (sizes / tuned.thin_family) ** 2)
+        gains -= gains.min()  # In a tiny corpus every family is thin, and none needs help against the others.
+        linear.bias[:-1] -= gains * (
+            taught.texts.mean(axis=0) @ linear.weights[:, :-1]
+        )  # An average text gains nothing.
+        linear.weights[:, :-1] *= 1 + gains
 
     def _from_examples(self) -> Linear:
         return self._learn([self.examples], self.corpus.trust_in_examples * self._structural_priors)
