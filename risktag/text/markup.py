@@ -41,6 +41,8 @@ _MARKUP = re.compile(
 )
 _END_TAG = re.compile(r"</([a-z][\w:-]*+)\s*+>", re.IGNORECASE)
 _PROSE = re.compile(r"(?:[^\W\d_]++[,.]?\s++){4}")
+_BARE_WORDS = re.compile(rf"\s{_PROSE.pattern}")
+_QUOTED = re.compile(r"""=\s*+(?:"[^"]*+"|'[^']*+')""")
 _PROGRAM = re.compile(r"[{}]|\w\(|\w\s?=\s?\S.{0,200};")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _ENTITY_IN_HTML = re.compile(r"&#?\w{1,32};?")
@@ -115,7 +117,7 @@ def _markup(text: str) -> Iterator[tuple[int, int, str]]:
     for tag in _MARKUP.finditer(text):
         start, end = tag.span()
         name = (tag["name"] or "").lower()
-        if start < removed_up_to:
+        if start < removed_up_to or (name and _swallows_prose(tag[0])):
             continue
         if name in _CODE:
             if not tag["end"] and (removed_up_to := _end_of_code(text, name, end)):
@@ -123,6 +125,11 @@ def _markup(text: str) -> Iterator[tuple[int, int, str]]:
         elif not name or name in _ELEMENTS or name in closed or ":" in name[:4] or tag[0].endswith(("/>", '">')):
             # Word's tags have a short prefix, as in "<o:p>". Anything else, such as "<redacted>", is a word.
             yield start, end, name
+
+
+def _swallows_prose(tag: str) -> bool:
+    """Whether a tag was only mentioned, and the ">" that seems to close it belongs to a later sentence."""
+    return tag.count(" ") > 4 and bool(_BARE_WORDS.search(_QUOTED.sub("", tag)))
 
 
 def _end_of_code(text: str, name: str, start: int) -> int:

@@ -49,3 +49,9 @@ def test_text_is_the_same_after_any_round_trip(written):
     assert plain_text(text) == text
     assert plain_text(undefused(escaped(text))) == text
     assert undefused(defused(written)) == written
+
+
+def test_words_after_a_mentioned_tag_stay_but_those_in_an_attribute_go():
+    mention = "a <p class=high so cards were skimmed and the limit was > 5"
+    assert plain_text(mention) == mention
+    assert plain_text('<p title="so cards were skimmed at night" class=x>Fire</p>') == "Fire"
