@@ -53,7 +53,8 @@ class Supervisor:
         """A kind of incident that the corpus lacks has only the taxonomy's words, which must overcome a low prior."""
         tuned, categories = self.student.tuned, self.categories
         sizes = (taught.probabilities.sum(axis=0)[:-1] @ categories.lineages)[categories.families]
-        gains = (1 - self.corpus.trust_in_examples) * tuned.missing_family_gain / (1 + (sizes / tuned.thin_family) ** 2)
+        need = max(0, 1 - 2 * self.corpus.trust_in_examples)  # Half-trusted examples already speak for every family.
+        gains = need * tuned.missing_family_gain / (1 + (sizes / tuned.thin_family) ** 2)
         gains -= gains.min()  # In a tiny corpus every family is thin, and none needs help against the others.
         linear.bias[:-1] -= gains * (
             taught.texts.mean(axis=0) @ linear.weights[:, :-1]
