@@ -180,7 +180,8 @@ def time_start_up(rig):
 def time_export(rig):
     out = rig.folder / "results.csv"
     for size in EXPORTED:
-        rig.work_off(workload.texts(40, size - rig.published()))
+        while missing := size - rig.published():
+            rig.work_off(workload.texts(40, min(missing, RECORDS[40])))  # The producer's queue is bounded.
         cost = measure_writing(out, *RISKTAG, "export", "--out", out, *rig.flags)
         print(f"`export` of {size:,} results: {cost}", flush=True)
 
