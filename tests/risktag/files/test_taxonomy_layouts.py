@@ -159,7 +159,7 @@ def test_json_ld_context_is_never_fetched(save):
         ('L1,L2\nFraud,"Theft, Bribes, Arson"\n,Cards', {"Fraud", "Fraud > Theft, Bribes, Arson", "Fraud > Cards"}),
         ("L1,L2,Events\nCars,Total loss,3", {"Cars", "Cars > Total loss"}),
     ],
-    ids=lambda value: str(value)[:20],
+    ids=lambda value: value[:20] if isinstance(value, str) else None,
 )
 def test_no_level_is_invented(save, content, expected):
     assert paths(save("t.csv", content)) == expected
