@@ -56,7 +56,7 @@ def test_small_output_topics_and_a_header_name_that_is_not_utf8(rig, redis, samp
     rig.send("large", {"text": TEXT, "note": "fits"})
     rig.send("large", {"text": TEXT, "note": "x" * 250_000})
     rig.send("header", {"text": TEXT}, headers=[(b"caf\xe9", b"1")])
-    rig.send("bad", b"{" * 900_000, headers=[(b"caf\xe9", b"1")])
+    rig.send("bad", b"{" + b"x" * 900_000, headers=[(b"caf\xe9", b"1")])
     rig.send_incidents((sample_texts * 20)[:2000])
     results = rig.settle(rig.worker("--keep", "note", *(["--redis", redis.url] if with_redis else [])))
     assert results.keys() == {"large", "header", *map(str, range(2000))}

@@ -159,9 +159,8 @@ def test_an_opinion_published_by_a_worker_that_then_died_does_not_hide_a_correct
     assert settle(rig, worker)["1"]["decided_by"] == "person"
 
 
-def test_only_doubtful_results_are_asked_about_and_an_expired_text_is_counted(rig, redis, endpoint, serve, model):
-    scores = {text: model.label([text]).results[0]["candidates"][0]["path"][-1]["score"] for text in (FLOOD, CARDS)}
-    doubtful, sure = sorted(scores, key=scores.get)
+def test_only_doubtful_results_are_asked_about_and_an_expired_text_is_counted(rig, redis, endpoint, serve):
+    doubtful, sure = "A customer complained about an error in a payment.", FLOOD
     for id, text in enumerate([doubtful, doubtful, sure]):
         rig.send(str(id), {"text": text}, partition=0)
     never_openai = patched("import sys; sys.modules['openai'] = None")
@@ -172,7 +171,7 @@ def test_only_doubtful_results_are_asked_about_and_an_expired_text_is_counted(ri
     for future in admin.delete_records([TopicPartition(rig.topics.incidents, 0, 1)]).values():
         future.result()
 
-    worker = serve("--llm-below", scores[sure])
+    worker = serve("--llm-below", 0.9)
     results = settle(rig, worker)
     assert [results[id]["decided_by"] for id in "012"] == ["model", "llm", "model"] and asked(endpoint) == [doubtful]
     assert worker.metric("risktag_opinions_total", outcome="text_expired") == 1

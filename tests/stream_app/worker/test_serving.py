@@ -195,7 +195,7 @@ def test_failed_delivery_stops_the_worker_with_nothing_acked(rig, sample_texts):
 
 
 def test_unexpected_error_stops_the_worker_with_nothing_acked_and_no_text_logged(rig, sample_texts):
-    broken = "import risktag; risktag.Model.label = lambda _, texts, ids=None: ids and int(texts[0])"
+    broken = "import risktag; risktag.Model.label = lambda _, texts, ids=None, **options: ids and int(texts[0])"
     rig.send_incidents(["confidential"] * 100)
     worker = rig.worker(program=patched(broken))
     assert worker.process.wait(60) == 1
