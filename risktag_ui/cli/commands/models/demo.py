@@ -1,5 +1,6 @@
 """`risktag demo`."""
 
+import logging
 from typing import Annotated
 
 from typer import Option
@@ -12,6 +13,7 @@ def demo(
     port: Annotated[int, Option(min=0, max=65535, metavar="NUMBER", help="For --web. 0 picks a free one.")] = 8000,
 ) -> None:
     """Build a Basel model and stream sample incidents through a real worker. Needs no Kafka."""
+    logging.getLogger("risktag.files").setLevel(logging.WARNING)  # What was read is our own sample.
     if web:
         from risktag_ui.web.demo import serve_demo
 
