@@ -56,9 +56,8 @@ class Supervisor:
         need = max(0, 1 - 2 * self.corpus.trust_in_examples)  # Half-trusted examples already speak for every family.
         gains = need * tuned.missing_family_gain / (1 + (sizes / tuned.thin_family) ** 2)
         gains -= gains.min()  # In a tiny corpus every family is thin, and none needs help against the others.
-        linear.bias[:-1] -= gains * (
-            taught.texts.mean(axis=0) @ linear.weights[:, :-1]
-        )  # An average text gains nothing.
+        average_logits = taught.texts.mean(axis=0) @ linear.weights[:, :-1]
+        linear.bias[:-1] -= gains * average_logits  # So that an average text gains nothing.
         linear.weights[:, :-1] *= 1 + gains
 
     def _from_examples(self) -> Linear:
